@@ -1,0 +1,1 @@
+"""What every other package shares: configuration, geometry, scans and the device protocols."""

@@ -1,0 +1,17 @@
+"""The errors that dentpick raises on purpose."""
+
+
+class DentpickError(Exception):
+    """Root of them all. The message is one line, written for the user."""
+
+
+class InputError(DentpickError):
+    """A file, setting or argument cannot be used."""
+
+
+class NotUnderstood(DentpickError):
+    """An instruction has words that the grammar cannot account for."""
+
+
+class MotionError(DentpickError):
+    """The arm was asked for a move that it cannot make."""

@@ -1,0 +1,113 @@
+"""One geometric type for parts, arm links, fingers and fixtures."""
+
+import math
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from dentpick.cell import distance
+from dentpick.cell.arrays import Array
+from dentpick.cell.distance import BOX, CONE, CYLINDER
+from dentpick.cell.transforms import apply, frame_with_z, invert, rigid
+
+
+@dataclass(frozen=True, eq=False)
+class Solid:
+    """A box, cylinder or cone with rounded edges, centred on its bounding box, its axis along z."""
+
+    form: int
+    size: Array
+    edge_radius: float = 0.0
+    pose: Array = field(default_factory=lambda: np.eye(4))
+
+    @classmethod
+    def box(cls, size: ArrayLike, center: ArrayLike) -> "Solid":
+        return cls(BOX, np.asarray(size, float), 0.0, rigid(position=center))
+
+    @classmethod
+    def capsule(cls, start: ArrayLike, end: ArrayLike, radius: float) -> "Solid":
+        along = np.subtract(end, start)
+        size = 2 * radius + np.array([0, 0, np.linalg.norm(along)])
+        return cls(CYLINDER, size, radius, rigid(frame_with_z(along), np.add(start, end) / 2))
+
+    @property
+    def center(self) -> Array:
+        return self.pose[:3, 3]
+
+    @property
+    def dims(self) -> distance.Dims:
+        x, y, z = self.size.tolist()
+        return x / 2, y / 2, z / 2, float(self.edge_radius)
+
+    @property
+    def centroid(self) -> Array:
+        return self.center - self.pose[:3, 2] * (self.size[2] / 4 if self.form == CONE else 0)
+
+    @property
+    def volume(self) -> float:
+        """With sharp edges, as is `area`."""
+        return float(self.size.prod()) * {BOX: 1, CYLINDER: math.pi / 4, CONE: math.pi / 12}[self.form]
+
+    @property
+    def area(self) -> float:
+        x, y, z = self.size.tolist()
+        if self.form == BOX:
+            return 2 * (x * y + y * z + z * x)
+        return math.pi * x / 2 * (x + 2 * z if self.form == CYLINDER else x / 2 + math.hypot(x / 2, z))
+
+    def at(self, pose: Array) -> "Solid":
+        return Solid(self.form, self.size, self.edge_radius, pose)
+
+    def moved(self, T: Array) -> "Solid":
+        return self.at(T @ self.pose)
+
+    def distance_and_normal(self, points: Array) -> tuple[Array, Array]:
+        return distance.distances(self.form, self.dims, self.pose, np.ascontiguousarray(points, float))
+
+    def distance(self, points: Array) -> Array:
+        """Signed: negative inside."""
+        return self.distance_and_normal(points)[0]
+
+    def extreme(self, direction: Array) -> float:
+        """The largest coordinate of any of its points along a unit direction."""
+        x, y, z = (direction @ self.pose[:3, :3]).tolist()
+        return float(self.center @ direction) + distance.reach_along(self.form, self.dims, x, y, z)
+
+    def trace(self, starts: Array, directions: Array, limit: float) -> Array:
+        """How far each ray runs to the surface; infinite for a miss."""
+        local = apply(invert(self.pose), starts)
+        return distance.traces(self.form, self.dims, local, directions @ self.pose[:3, :3], limit)
+
+    def outline(self) -> Array:
+        """The (radius, z) corners of a round solid's section, from the bottom up."""
+        radius, _, half_height, _ = self.dims
+        shoulder = [(radius, half_height)] if self.form == CYLINDER else []
+        return np.array([(0, -half_height), (radius, -half_height), *shoulder, (0, half_height)])
+
+    def surface(self, spacing: float) -> tuple[Array, Array]:
+        """Points all over the surface, edges included, about `spacing` apart, and their normals."""
+        sharp = _box_points(self.size, spacing) if self.form == BOX else _revolved_points(self.outline(), spacing)
+        points = apply(self.pose, sharp)
+        signed, normals = self.distance_and_normal(points)
+        return points - signed[:, None] * normals, normals
+
+
+def _box_points(size: Array, spacing: float) -> Array:
+    counts = np.ceil(size / spacing).astype(int)
+    faces = []
+    for axis in range(3):
+        shape = counts + 1
+        shape[axis] = 2
+        faces.append(np.indices(tuple(shape)).reshape(3, -1).T / (shape - 1))
+    return (np.concatenate(faces) - 0.5) * size
+
+
+def _revolved_points(outline: Array, spacing: float) -> Array:
+    steps = np.ceil(np.linalg.norm(np.diff(outline, axis=0), axis=1) / spacing).astype(int)
+    corners = np.concatenate([[0], np.cumsum(steps)])
+    radii, heights = (np.interp(np.arange(corners[-1] + 1), corners, column) for column in outline.T)
+    counts = 2 * np.ceil(math.pi * radii / spacing + 1e-9).astype(int)
+    ring = np.repeat(np.arange(len(radii)), counts)
+    angles = 2 * math.pi * np.arange(len(ring)) / counts[ring]
+    return np.column_stack([radii[ring] * np.cos(angles), radii[ring] * np.sin(angles), heights[ring]])

@@ -1,0 +1,1 @@
+"""Trials, judged from simulator truth, and their reports."""

@@ -1,0 +1,94 @@
+"""Seeded arrangements of parts on the table."""
+
+import math
+from dataclasses import dataclass, replace
+from typing import get_args
+
+import numpy as np
+
+from dentpick.cell.arrays import Array
+from dentpick.cell.config import Cell
+from dentpick.cell.distance import BOX
+from dentpick.cell.errors import InputError
+from dentpick.cell.shapes import fixture_solids
+from dentpick.cell.solid import Solid
+from dentpick.cell.task import Shape
+from dentpick.cell.transforms import Z, apply, invert, rigid, rotation, unit
+from dentpick.objects.defects import DefectSize, draw_defect, draw_size
+from dentpick.objects.workpiece import Workpiece, draw_solid
+from dentpick.sim.stage import Prop, Stage
+
+WORK_AREA = np.array([0.2, 0.15])  # half sizes, about the world's origin
+GAP = 0.030
+VISIBLE_PIXELS = 8
+FINISHES = [(196, 200, 206), (176, 182, 192), (208, 204, 194)]
+
+
+@dataclass(frozen=True)
+class Scene:
+    workpieces: list[Workpiece]
+    redrawn: int  # defects whose first place was hidden from the camera
+
+
+def draw_scene(cell: Cell, stage: Stage, rng: np.random.Generator, count: int | None = None) -> Scene:
+    """Upright parts, well apart. Half have one defect, somewhere that the camera can see."""
+    shapes: list[Shape] = [get_args(Shape)[i] for i in rng.integers(4, size=count or rng.integers(3, 7))]
+    unplaced = [draw_solid(shape, rng) for shape in shapes]
+    sizes = [draw_size(rng.choice(["dent", "scratch"]).item(), rng) if rng.random() < 0.5 else None for _ in shapes]
+    for _ in range(20):
+        solids = _arrange(unplaced, fixture_solids(cell), stage, rng)
+        if solids:
+            finishes = [FINISHES[i] for i in rng.integers(len(FINISHES), size=len(shapes))]
+            sound = [Workpiece(*each, (), finish) for *each, finish in zip(shapes, solids, finishes, strict=True)]
+            scene = _damage(sound, sizes, stage, rng)
+            if scene:
+                return scene
+    raise InputError(f"the camera does not see enough of the table around the origin to show {len(shapes)} parts")
+
+
+def _arrange(solids: list[Solid], fixtures: list[Solid], stage: Stage, rng: np.random.Generator) -> list[Solid] | None:
+    placed: list[Solid] = []
+    for solid in solids:
+        skin, _ = solid.surface(0.01 if solid.form == BOX else 0.005)
+        for _ in range(100):
+            position = (*rng.uniform(-WORK_AREA, WORK_AREA), solid.size[2] / 2)
+            pose = rigid(rotation(Z, rng.uniform(0, math.tau)), position)
+            points = apply(pose, skin)
+            # The extra half millimetre covers what falls between the samples.
+            if all(other.distance(points).min() > GAP + 0.0005 for other in placed + fixtures) and _in_view(points, stage):
+                placed.append(solid.at(pose))
+                break
+        else:
+            return None
+    return placed
+
+
+def _in_view(points: Array, stage: Stage) -> bool:
+    pixels = stage.intrinsics.project(apply(invert(stage.T_world_camera), points))
+    return bool(((pixels > 4) & (pixels < (stage.intrinsics.width - 5, stage.intrinsics.height - 5))).all())
+
+
+def _damage(sound: list[Workpiece], sizes: list[DefectSize | None], stage: Stage, rng: np.random.Generator) -> Scene | None:
+    """A hidden defect keeps its size and moves, so that sizes stay uniform."""
+    workpieces = list(sound)
+    hidden = {i: size for i, size in enumerate(sizes) if size}
+    redrawn: set[int] = set()
+    for _ in range(60):
+        if not hidden:
+            return Scene(workpieces, len(redrawn))
+        for i, size in hidden.items():
+            while _faces_away(damaged := replace(sound[i], defects=(draw_defect(sound[i].solid, size, rng),)), stage):
+                redrawn.add(i)
+            workpieces[i] = damaged
+        frame = stage.render(Prop(w.mesh, w.solid.pose, w.color, i + 1) for i, w in enumerate(workpieces))
+        pixels = np.bincount(frame.instances[frame.defects > 0], minlength=len(sound) + 1)
+        hidden = {i: size for i, size in enumerate(sizes) if size and pixels[i + 1] < VISIBLE_PIXELS}
+        redrawn |= set(hidden)
+    return None
+
+
+def _faces_away(workpiece: Workpiece, stage: Stage) -> bool:
+    """Spares cutting and drawing a defect that is wholly on the far side."""
+    points = apply(workpiece.solid.pose, workpiece.defects[0].footprint(0.002))
+    _, normals = workpiece.solid.distance_and_normal(points)
+    return bool(((unit(stage.T_world_camera[:3, 3] - points) * normals).sum(axis=1) < 0).all())

@@ -1,0 +1,1 @@
+"""Workpieces, their dents and scratches, and the ground truth about both."""

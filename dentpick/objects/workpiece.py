@@ -1,0 +1,52 @@
+"""Seeded workpieces."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from dentpick.cell.distance import BOX, CONE, CYLINDER
+from dentpick.cell.solid import Solid
+from dentpick.cell.task import Shape
+from dentpick.objects.defects import MM, Defect
+from dentpick.objects.mesh import Mesh, solid_body
+
+NOMINAL: dict[Shape, tuple[int, tuple[float, float, float]]] = {
+    "cone": (CONE, (60 * MM, 60 * MM, 60 * MM)),
+    "cube": (BOX, (50 * MM, 50 * MM, 50 * MM)),
+    "cylinder": (CYLINDER, (50 * MM, 50 * MM, 70 * MM)),
+    "prism": (BOX, (60 * MM, 40 * MM, 30 * MM)),
+}
+SCALE, STRETCH, EDGE_RADIUS = (0.8, 1.2), (0.94, 1.06), (0.3 * MM, 1.5 * MM)
+
+
+@dataclass(frozen=True, eq=False)
+class Workpiece:
+    shape: Shape
+    solid: Solid  # undamaged, at the pose in which it is spawned
+    defects: tuple[Defect, ...] = ()
+    color: tuple[int, int, int] = (190, 194, 200)
+
+    @cached_property
+    def mesh(self) -> Mesh:
+        """The damaged, watertight surface in the part's own frame."""
+        body = solid_body(self.solid.at(np.eye(4)))
+        numbers = {}
+        for number, defect in enumerate(self.defects, 1):
+            if defect.rim_height:
+                rim = defect.rim()
+                numbers[rim.original_id()] = number
+                body += rim
+            cutter = defect.cutter()
+            numbers[cutter.original_id()] = number
+            body -= cutter
+        return Mesh.of(body, numbers)
+
+
+def draw_solid(shape: Shape, rng: np.random.Generator) -> Solid:
+    """The paper's part of that shape, with its size, proportions and edge radius varied."""
+    form, nominal = NOMINAL[shape]
+    stretch = np.ones(3) if shape == "cube" else rng.uniform(*STRETCH, 3)
+    if form != BOX:
+        stretch[1] = stretch[0]
+    return Solid(form, nominal * stretch * rng.uniform(*SCALE), rng.uniform(*EDGE_RADIUS))

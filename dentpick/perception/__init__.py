@@ -1,0 +1,1 @@
+"""From a scan to parts and their defects."""

@@ -1,0 +1,1 @@
+"""From an instruction and a scan to a part delivered."""

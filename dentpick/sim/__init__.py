@@ -1,0 +1,1 @@
+"""The PyBullet world and its simulated camera, arm and gripper."""

@@ -1,0 +1,35 @@
+"""The simulated RGB-D camera."""
+
+import math
+
+import numpy as np
+
+from dentpick.cell.arrays import Array
+from dentpick.cell.config import Cell
+from dentpick.cell.scan import Intrinsics, Scan
+from dentpick.sim.sensor import PRESETS, Sensor
+from dentpick.sim.stage import Stage
+from dentpick.sim.world import World
+
+EXPOSURE = 1 / 30
+
+
+def camera_stage(cell: Cell) -> Stage:
+    camera = cell.camera
+    intrinsics = Intrinsics.from_fov(camera.width, camera.height, math.radians(camera.fov_deg))
+    return Stage(cell, intrinsics, camera.T_world_camera)
+
+
+class SimCamera:
+    def __init__(self, world: World, stage: Stage, rng: np.random.Generator) -> None:
+        self._world, self._stage = world, stage
+        self._sensor = Sensor(PRESETS[world.cell.camera.sensor], rng)
+        self.calibration: Array = stage.T_world_camera  # the pose that scans claim; a scenario may spoil it
+
+    def capture(self) -> Scan:
+        self._world.wait(EXPOSURE)
+        frame = self._stage.render(self._world.props())
+        depth = self._sensor.measure(frame)
+        colors = frame.rgba.view(np.uint8).reshape(-1, 4)[:, :3]
+        points = frame.intrinsics.back_project(depth)
+        return Scan(points, depth.shape, colors, frame.intrinsics, T_world_scan=self.calibration)

@@ -1,0 +1,144 @@
+"""The physical world: table, fixtures, robot and parts. Everything here is ground truth."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from dentpick.cell.arrays import Array
+from dentpick.cell.config import Cell
+from dentpick.cell.kinematics import JOINT_AXES, kinematics_of
+from dentpick.cell.shapes import finger_solids, fixture_solids, link_solids, palm_solid
+from dentpick.cell.solid import Solid
+from dentpick.cell.transforms import Z, rigid
+from dentpick.objects.workpiece import Workpiece
+from dentpick.sim.bullet import Bullet, position_and_quaternion, pybullet
+from dentpick.sim.stage import TABLE, Prop, robot_props
+
+STEP = 1 / 200
+STEPS_PER_TICK = 4  # watchers and guards run once a tick
+SOLVER_ITERATIONS = 40
+TABLE_FRICTION = 0.5  # Bullet multiplies the two bodies' coefficients; a part's is 1
+PAD_TWIST_RADIUS = 0.004  # a soft pad resists twist as if its friction acted this far out
+ARM_JOINTS, FINGERS = [0, 1, 2, 3, 4, 5], [6, 7]
+FINGER_SIDES = (1, -1)
+LINK_MASSES = [8.0, 6.0, 4.0, 2.5, 1.0, 1.2, 0.15, 0.15]
+
+
+class World:
+    def __init__(self, cell: Cell) -> None:
+        self.cell = cell
+        self.kinematics = kinematics_of(cell)
+        self.bullet = Bullet()
+        self.reset([])
+
+    def reset(self, workpieces: Sequence[Workpiece]) -> None:
+        """Rebuild everything: removing bodies leaks their shapes, and leaves history in the solver."""
+        bullet = self.bullet
+        bullet.resetSimulation()
+        bullet.setGravity(0, 0, -9.81)
+        bullet.setPhysicsEngineParameter(
+            fixedTimeStep=STEP, numSolverIterations=SOLVER_ITERATIONS, deterministicOverlappingPairs=1
+        )
+        self.steps = 0
+        self.watchers: list[Callable[[], None]] = []
+        self.table = self._add_fixed(TABLE)
+        self.fixtures = [self._add_fixed(solid) for solid in fixture_solids(self.cell)]
+        self.robot = self._add_robot()
+        self.workpieces = list(workpieces)
+        self.parts = [self._add_part(workpiece.solid) for workpiece in workpieces]
+
+    def close(self) -> None:
+        self.bullet.close()
+
+    @property
+    def time(self) -> float:
+        return self.steps * STEP
+
+    def step(self) -> None:
+        self.bullet.stepSimulation()
+        self.steps += 1
+        if self.steps % STEPS_PER_TICK == 0:
+            for watcher in self.watchers:
+                watcher()
+
+    def wait(self, seconds: float) -> None:
+        for _ in range(round(seconds / STEP)):
+            self.step()
+
+    def joints(self) -> Array:
+        return np.array([state[0] for state in self.bullet.getJointStates(self.robot, ARM_JOINTS)])
+
+    def tool_pose(self) -> Array:
+        return self.kinematics.forward(self.joints())
+
+    def gripper_width(self) -> float:
+        return float(sum(state[0] for state in self.bullet.getJointStates(self.robot, FINGERS)))
+
+    def solid(self, index: int) -> Solid:
+        """Where a part is now."""
+        spawned = self.workpieces[index].solid
+        lift = float(np.linalg.norm(spawned.center - spawned.centroid))
+        return spawned.at(self.bullet.pose(self.parts[index]) @ rigid(position=lift * Z))
+
+    def props(self) -> list[Prop]:
+        """Everything that moves, ready to draw."""
+        parts = [Prop(w.mesh, self.solid(i).pose, w.color, i + 1) for i, w in enumerate(self.workpieces)]
+        return [*parts, *robot_props(self.cell, self.joints(), self.gripper_width())]
+
+    def bump(self, index: int, shift: Array) -> None:
+        """Displace a part, as a passing hand would."""
+        position, quaternion = self.bullet.getBasePositionAndOrientation(self.parts[index])
+        self.bullet.resetBasePositionAndOrientation(self.parts[index], (position + shift).tolist(), quaternion)
+
+    def set_friction(self, index: int, factor: float) -> None:
+        self.bullet.changeDynamics(self.parts[index], -1, lateralFriction=factor)
+
+    def set_pad_friction(self, finger: int, friction: float) -> None:
+        self.bullet.changeDynamics(
+            self.robot, finger, lateralFriction=friction, spinningFriction=friction * PAD_TWIST_RADIUS
+        )
+
+    def _add_fixed(self, box: Solid) -> int:
+        shape = self.bullet.createCollisionShape(pybullet.GEOM_BOX, halfExtents=box.dims[:3])
+        body = int(self.bullet.createMultiBody(0, shape, -1, box.center.tolist(), useMaximalCoordinates=True))
+        self.bullet.changeDynamics(body, -1, lateralFriction=TABLE_FRICTION)
+        return body
+
+    def _add_part(self, solid: Solid) -> int:
+        body = self.bullet.free_body(solid, solid.volume * self.cell.simulation.part_density)
+        self.bullet.changeDynamics(body, -1, lateralFriction=1.0, linearDamping=0, angularDamping=0)
+        return body
+
+    def _add_robot(self) -> int:
+        bullet, kinematics, gripper = self.bullet, self.kinematics, self.cell.gripper
+        base, *links = ([solid] for solid in link_solids(self.cell.arm))
+        links[5].append(palm_solid(gripper).moved(kinematics.T_link6_tool))
+        links += [finger_solids(gripper, side) for side in FINGER_SIDES]
+        tool_position, tool_quaternion = position_and_quaternion(kinematics.T_link6_tool)
+        base_position, base_quaternion = position_and_quaternion(kinematics.T_world_base)
+        upright = [0, 0, 0, 1]
+        self.robot = robot = int(
+            bullet.createMultiBody(
+                baseCollisionShapeIndex=bullet.compound(base),
+                basePosition=base_position,
+                baseOrientation=base_quaternion,
+                linkMasses=LINK_MASSES,
+                linkCollisionShapeIndices=[bullet.compound(solids) for solids in links],
+                linkVisualShapeIndices=[-1] * 8,
+                linkPositions=kinematics.joint_origins.tolist() + [tool_position] * 2,
+                linkOrientations=[upright] * 6 + [tool_quaternion] * 2,
+                linkInertialFramePositions=[[0, 0, 0]] * 8,
+                linkInertialFrameOrientations=[upright] * 8,
+                linkParentIndices=[0, 1, 2, 3, 4, 5, 6, 6],
+                linkJointTypes=[pybullet.JOINT_REVOLUTE] * 6 + [pybullet.JOINT_PRISMATIC] * 2,
+                linkJointAxis=JOINT_AXES.tolist() + [[side, 0, 0] for side in FINGER_SIDES],
+            )
+        )
+        for joint, position in enumerate([*kinematics.home, gripper.stroke / 2, gripper.stroke / 2]):
+            bullet.resetJointState(robot, joint, position)
+        for finger in FINGERS:
+            bullet.changeDynamics(robot, finger, frictionAnchor=1)
+            self.set_pad_friction(finger, gripper.pad_friction)
+        gear = bullet.createConstraint(robot, FINGERS[0], robot, FINGERS[1], pybullet.JOINT_GEAR, (1, 0, 0), (0, 0, 0), (0, 0, 0))
+        bullet.changeConstraint(gear, gearRatio=-1, erp=0.5, maxForce=500)
+        return robot
