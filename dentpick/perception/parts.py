@@ -1,0 +1,78 @@
+"""What an inspection reports. Lengths are metres."""
+
+import math
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal
+
+from dentpick.cell.arrays import Array
+from dentpick.cell.solid import Solid
+from dentpick.cell.task import DefectKind, Shape
+from dentpick.cell.transforms import apply
+
+Verdict = Literal["defective", "clean", "unsure"]
+
+
+def rounded(values: Array) -> list[Any]:
+    """For JSON: to the micrometre."""
+    return list(values.astype(float).round(6).tolist())
+
+
+@dataclass(frozen=True, eq=False)
+class Defect:
+    kind: DefectKind
+    center: Array
+    depth: float
+    length: float
+    width: float
+    footprint: Array = field(repr=False)  # points on the fitted surface that cover it
+
+    def moved(self, T: Array) -> "Defect":
+        return replace(self, center=apply(T, self.center), footprint=apply(T, self.footprint))
+
+    def to_dict(self) -> dict[str, Any]:
+        sizes = {name: round(getattr(self, name), 6) for name in ("depth", "length", "width")}
+        return {"kind": self.kind, "center": rounded(self.center), **sizes}
+
+
+@dataclass(frozen=True, eq=False)
+class Part:
+    id: int
+    shape: Shape | Literal["other"]
+    solid: Solid = field(repr=False)  # for `other`, its bounding box
+    fit: float  # share of its points that the solid explains
+    indices: Array = field(repr=False)  # of its points in the scan
+    points: Array = field(repr=False)
+    defect_map: Array = field(repr=False)  # 0 to 1 for each point; from 0.5 up on a defect
+    verdict: Verdict = "unsure"
+    reason: str = ""  # why it is unsure
+    score: float = 0.5
+    seen: float = 0.0
+    detectable_depth: float = math.inf
+    defects: tuple[Defect, ...] = ()
+
+    @property
+    def center(self) -> Array:
+        return self.solid.center
+
+    @property
+    def size(self) -> Array:
+        """Length, width and height."""
+        return self.solid.size
+
+    def moved(self, T: Array) -> "Part":
+        defects = tuple(defect.moved(T) for defect in self.defects)
+        return replace(self, solid=self.solid.moved(T), points=apply(T, self.points), defects=defects)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "id": self.id,
+            "shape": self.shape,
+            "center": rounded(self.center),
+            "size": rounded(self.size),
+            "verdict": self.verdict,
+            "reason": self.reason,
+            "score": round(self.score, 4),
+            "seen": round(self.seen, 3),
+            "detectable_depth": round(self.detectable_depth, 6) if math.isfinite(self.detectable_depth) else None,
+            "defects": [defect.to_dict() for defect in self.defects],
+        }

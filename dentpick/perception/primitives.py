@@ -1,0 +1,106 @@
+"""Which box, cylinder or cone stands where a cluster of points is."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from dentpick.cell.arrays import Array
+from dentpick.cell.distance import BOX, CONE, CYLINDER
+from dentpick.cell.solid import Solid
+from dentpick.cell.transforms import Z, apply, invert, rigid, rotation
+from dentpick.perception.refine import EVERYTHING, UPRIGHT, refine
+from dentpick.perception.robust import spaced, spread
+
+ROUGH_POINTS, FINE_POINTS = 300, 2500
+FIRST_EDGE_RADIUS = 0.0008
+YAWS = np.linspace(0, math.pi, 60, endpoint=False)
+HEADINGS = np.array([np.cos(YAWS), np.sin(YAWS)])
+WELL_SEEN = 0.25  # cosine of incidence above which a face returns enough points to be fitted
+
+
+@dataclass(frozen=True)
+class Sighting:
+    """How a cluster was seen, in the table frame."""
+
+    sensor: Array
+    floor: float  # the table's height under it
+    pitch: float
+    noise: float
+
+
+def fit_primitive(points: Array, sighting: Sighting) -> Solid:
+    few = points[spaced(len(points), ROUGH_POINTS)]
+    close = max(4 * sighting.noise, 0.0006)
+    annealing = np.geomspace(max(0.008, 2 * close), close, 5)
+    rivals = [refine(guess, few, UPRIGHT, annealing) for guess in _upright_guesses(few, sighting.floor)]
+    best = min(rivals, key=lambda solid: np.minimum(np.abs(solid.distance(few)), close).sum())
+    many = points[spaced(len(points), FINE_POINTS)]
+    for _ in range(2):
+        tolerance = max(4.5 * spread(best.distance(many)), 0.00015)
+        best = refine(best, many, EVERYTHING, np.full(2, tolerance))
+        best = _close_unseen_sides(best, points, tolerance, sighting)
+    return best
+
+
+def bounding_box(points: Array, floor: float) -> Solid:
+    """The upright box of least footprint around the points, down to the table."""
+    along = points[:, :2] @ HEADINGS
+    low, high = along.min(axis=0), along.max(axis=0)
+    quarter = len(YAWS) // 2
+    best = int(((high - low)[:quarter] * (high - low)[quarter:]).argmin())
+    low, high = np.append(low[best::quarter], floor), np.append(high[best::quarter], points[:, 2].max())
+    turn = rotation(Z, YAWS[best])
+    return Solid(BOX, np.maximum(high - low, 0.002), 0.0, rigid(turn, turn @ (low + high) / 2))
+
+
+def _upright_guesses(points: Array, floor: float) -> list[Solid]:
+    x, y, z = points.T
+    top = float(np.sort(z)[int(0.9 * len(z))])
+    near_top = points[z > top - 0.002]
+    lid = near_top if len(near_top) > 0.25 * len(points) else points
+    box = bounding_box(np.column_stack([lid[:, :2], np.minimum(lid[:, 2], top)]), floor)
+    diameter = box.size[:2].max()
+    guesses = [
+        Solid(BOX, box.size, FIRST_EDGE_RADIUS, box.pose),
+        Solid(CYLINDER, np.array([diameter, diameter, box.size[2]]), FIRST_EDGE_RADIUS, box.pose),
+    ]
+    # On an upright cone the squared distance from the axis is quadratic in height, so linear in these terms.
+    x, y, z = x - x.mean(), y - y.mean(), z - floor
+    terms = np.column_stack([2 * x, 2 * y, z**0, z, z * z])
+    a, b, constant, linear, _ = np.linalg.lstsq(terms, x * x + y * y)[0]
+    radius_squared = constant + a * a + b * b
+    if radius_squared > 0 and linear < 0:
+        radius, height = math.sqrt(radius_squared), min(-2 * radius_squared / linear, 3 * z.max())
+        center = (*(points[:, :2].mean(axis=0) + np.array([a, b])), floor + height / 2)
+        guesses.append(Solid(CONE, np.array([2 * radius, 2 * radius, height]), FIRST_EDGE_RADIUS, rigid(position=center)))
+    return guesses
+
+
+def _close_unseen_sides(solid: Solid, points: Array, tolerance: float, sighting: Sighting) -> Solid:
+    """A fit says nothing about faces turned away: the base is on the table, and sides end where the points do."""
+    low, high = -solid.size / 2, solid.size / 2
+    low[2] = min((sighting.floor - solid.center[2]) / solid.pose[2, 2], high[2] - 0.002)
+    if solid.form == CONE:
+        high[:2] *= (high[2] - low[2]) / solid.size[2]
+        low[:2] = -high[:2]
+    if solid.form == BOX:
+        local, sensor = (apply(invert(solid.pose), each) for each in (points, sighting.sensor))
+        for axis in range(2):
+            low[axis], high[axis] = (s * _side_position(solid, local, sensor, axis, s, tolerance, sighting) for s in (-1, 1))
+    size = np.maximum(high - low, 0.002)
+    return Solid(solid.form, size, min(solid.edge_radius, size.min() / 6), solid.pose @ rigid(position=(low + high) / 2))
+
+
+def _side_position(box: Solid, local: Array, sensor: Array, axis: int, side: int, tolerance: float, sighting: Sighting) -> float:
+    """How far out one side of a box is: by its own points if it has enough, else by where the top ends."""
+    half, outward = box.size / 2, side * local[:, axis]
+    on_top = local[:, 2] > half[2] - box.edge_radius - min(tolerance, 0.001)
+    facing = (side * sensor[axis] - half[axis]) / math.sqrt(sensor @ sensor)
+    own = np.count_nonzero(~on_top & (np.abs(outward - half[axis]) < tolerance) & (np.abs(local[:, 1 - axis]) < half[1 - axis] - 0.003))
+    expected = box.size[2] * box.size[1 - axis] * facing / sighting.pitch**2
+    if on_top.sum() < 20 or (facing > 0 and own > (15 if facing > WELL_SEEN else max(30, 0.4 * expected))):
+        return float(half[axis])
+    # Erring inwards is safe: a side placed too far out would make all its points look sunken.
+    hidden_by_rounding = box.edge_radius * (1 - math.sqrt(1 - min(facing - 0.2, 0) ** 2)) if facing > -0.8 else 0.0
+    return float(np.sort(outward[on_top])[-3]) + hidden_by_rounding

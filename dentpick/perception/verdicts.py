@@ -1,0 +1,57 @@
+"""From findings to a verdict on the part."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from dentpick.cell.arrays import Array
+from dentpick.cell.config import InspectionConfig
+from dentpick.perception.detector import SIGNIFICANT, detect, detectable_depth
+from dentpick.perception.measurement import measure_defect
+from dentpick.perception.parts import Part
+from dentpick.perception.residuals import Residuals
+
+LEAST_SEEN = 0.05
+
+
+def judge(part: Part, residuals: Residuals, correlation: Array, limits: InspectionConfig) -> Part:
+    detection = detect(residuals, correlation)
+    rejecting_depth = {"dent": limits.reject_dent_depth, "scratch": limits.reject_scratch_depth}
+    measured = [(finding, measure_defect(residuals, finding)) for finding in detection.findings]
+    rejecting = [(finding, defect) for finding, defect in measured if defect.depth >= rejecting_depth[defect.kind]]
+    certain = [(finding, defect) for finding, defect in rejecting if finding.significance >= SIGNIFICANT]
+
+    heat = np.minimum(_squash(np.maximum(detection.evidence, 0)), 0.49)
+    for finding, _ in certain:
+        depths = residuals.depths[finding.members]
+        heat[finding.members] = 0.5 + 0.5 * np.clip(depths / depths.max(), 0, 1)
+    defect_map = np.empty_like(heat)
+    defect_map[residuals.indices] = heat
+
+    seen = min(1.0, float((1 / residuals.facing[residuals.judged]).sum()) * residuals.pitch**2 / part.solid.area)
+    detectable = max(detectable_depth(residuals, correlation), limits.reject_scratch_depth)
+    strongest = max((f.significance for f, _ in rejecting), default=min(detection.strongest, 0.95 * SIGNIFICANT))
+    reason = ""
+    if not certain:
+        if detectable > max(limits.max_detectable_depth, limits.reject_scratch_depth):
+            reason = f"the scan is too noisy or sparse to show a scratch {limits.max_detectable_depth * 1e3:g} mm deep"
+        elif rejecting:
+            reason = f"a possible {rejecting[0][1].kind} does not stand clear of the noise"
+        elif seen < LEAST_SEEN:
+            reason = "too little of it is in view"
+    return replace(
+        part,
+        verdict="defective" if certain else "unsure" if reason else "clean",
+        reason=reason,
+        score=float(_squash(np.float64(strongest))),
+        seen=seen,
+        detectable_depth=detectable,
+        defects=tuple(defect.moved(part.solid.pose) for _, defect in certain),
+        defect_map=defect_map,
+    )
+
+
+def _squash(significance: Array | np.float64) -> Array:
+    """To between 0 and 1, with a half at the threshold."""
+    power = np.square(np.square(significance / SIGNIFICANT))
+    return np.asarray(power / (1 + power))
