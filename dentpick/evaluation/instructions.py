@@ -1,0 +1,106 @@
+"""Seeded instructions for a scene, and which parts truly satisfy each."""
+
+import itertools
+from dataclasses import dataclass
+from typing import get_args
+
+import numpy as np
+
+from dentpick.cell.arrays import Array
+from dentpick.cell.config import Cell
+from dentpick.cell.task import Condition, Location, Shape, Task
+from dentpick.cell.transforms import apply, invert, look_at, unit
+from dentpick.objects.workpiece import Workpiece
+
+NO_MATCH_SHARE = 0.1
+CLEAR_LEAD = 0.015  # a location is used only where any reader would agree on the part
+WORDS = {
+    "any": ["part", "workpiece", "object"],
+    "prism": ["prism", "rectangular prism"],
+    "defective": ["defective {}", "damaged {}", "{} with a defect"],
+    "clean": ["non-defective {}", "good {}", "{} with no defects", "{} that is not damaged"],
+    "dent": ["dented {}", "{} with a dent"],
+    "scratch": ["scratched {}", "{} with a scratch"],
+    "left": ["on the left"],
+    "right": ["on the right"],
+    "center": ["in the center", "in the middle"],
+    "front": ["at the front"],
+    "back": ["at the back"],
+}
+SENTENCES = {
+    "bin": ["put the {} in the bin", "Pick up the {} and place it in the bin.", "move the {} to the bin"],
+    "left": ["move the {} to the left", "pick the {} and put it on the left side"],
+    "right": ["move the {} to the right", "grab the {} and place it on the right side"],
+}
+
+
+@dataclass(frozen=True)
+class Instruction:
+    text: str
+    task: Task
+    satisfying: tuple[int, ...]  # indices of workpieces; none if it must be refused
+
+
+def draw_instruction(workpieces: list[Workpiece], cell: Cell, rng: np.random.Generator) -> Instruction:
+    """The paper's four kinds of command equally: with or without a condition, with or without a location."""
+    must_refuse = rng.random() < NO_MATCH_SHARE
+    place = list(cell.places)[rng.integers(len(cell.places))]
+    positions = _positions(workpieces, cell)
+    kinds: dict[tuple[bool, bool], list[tuple[Task, tuple[int, ...]]]] = {}
+    for shape, defect, location in itertools.product(("any", *get_args(Shape)), get_args(Condition), (None, *get_args(Location))):
+        task = Task("pick_and_place", shape, defect, location, place)  # type: ignore[arg-type]
+        satisfying, clear = _satisfying(task, workpieces, positions)
+        if clear and must_refuse != bool(satisfying):
+            kinds.setdefault((defect == "any", location is None), []).append((task, satisfying))
+    options = list(kinds.values())[rng.integers(len(kinds))]
+    task, satisfying = options[rng.integers(len(options))]
+    return Instruction(_wording(task, rng), task, satisfying)
+
+
+def satisfying_parts(task: Task, workpieces: list[Workpiece], cell: Cell) -> tuple[int, ...]:
+    return _satisfying(task, workpieces, _positions(workpieces, cell))[0]
+
+
+def _positions(workpieces: list[Workpiece], cell: Cell) -> Array:
+    """Rightwards in the picture and away from the viewer, from the middle of the view."""
+    camera = cell.camera
+    T_world_eye = camera.T_world_camera if camera.viewpoint is None else look_at(np.array(camera.viewpoint), np.zeros(3))
+    right, _, gaze, eye = T_world_eye[:3].T
+    distance = -eye[2] / gaze[2]
+    centers = np.array([workpiece.solid.center for workpiece in workpieces])
+    seen = apply(invert(T_world_eye), centers)
+    away = unit(np.array([-right[1], right[0], 0]))
+    return np.column_stack([seen[:, 0] / seen[:, 2] * distance, (centers - eye - distance * gaze) @ away])
+
+
+def _satisfying(task: Task, workpieces: list[Workpiece], positions: Array) -> tuple[tuple[int, ...], bool]:
+    """The parts meant, and whether that is beyond argument."""
+    matches = [i for i, workpiece in enumerate(workpieces) if _has_attributes(workpiece, task)]
+    if task.location is None or not matches:
+        return tuple(matches), True
+    x, y = positions.T
+    off = {"left": x, "right": -x, "front": y, "back": -y, "center": np.hypot(x, y) - 0.08}[task.location]
+    best, *others = sorted(matches, key=lambda i: off[i])
+    if others:
+        clear = off[others[0]] - off[best] > CLEAR_LEAD and (task.location != "center" or off[best] < 0)
+        return (best,), bool(clear)
+    if off[best] > 0.02 + CLEAR_LEAD and off.min() < off[best] - CLEAR_LEAD:
+        return (), True
+    return (best,), bool(off[best] < 0)
+
+
+def _has_attributes(workpiece: Workpiece, task: Task) -> bool:
+    conditions = {"any", "defective" if workpiece.defects else "clean", *(defect.kind for defect in workpiece.defects)}
+    return task.shape in ("any", workpiece.shape) and task.defect in conditions
+
+
+def _wording(task: Task, rng: np.random.Generator) -> str:
+    def one_of(options: list[str]) -> str:
+        return options[rng.integers(len(options))]
+
+    target = one_of(WORDS.get(task.shape, [task.shape]))
+    if task.defect != "any":
+        target = one_of(WORDS[task.defect]).format(target)
+    if task.location:
+        target += " " + one_of(WORDS[task.location])
+    return one_of(SENTENCES[task.place or "bin"]).format(target)

@@ -1,0 +1,55 @@
+"""The measures of a run of trials."""
+
+from collections import Counter
+from collections.abc import Iterable
+from typing import Any, get_args
+
+import numpy as np
+from scipy.stats import binomtest
+
+from dentpick.cell.task import Shape
+from dentpick.evaluation.trial import Record
+
+
+def summarise(records: list[Record]) -> dict[str, Any]:
+    """Instructions with no match count only towards `no_match_refused`, `wrong_part` and the defect measures."""
+    picks = [record for record in records if record["has_match"]]
+    lifts = [record for record in records if record["grasp_error"] is not None]
+    parts = [part for record in records for part in record["parts"]]
+    defective = [part for part in parts if part["defect"]]
+    outcomes = {
+        "success_rate": [record["success"] for record in picks],
+        "grounding_top1": [record["grounded"] for record in picks],
+        "no_match_refused": [record["success"] for record in records if not record["has_match"]],
+        "defect_precision": [bool(part["defect"]) for part in parts if part["verdict"] == "defective"],
+        "defect_recall": [part["verdict"] == "defective" for part in defective],
+        "shape_accuracy": [part["seen_as"] == part["shape"] for part in parts],
+        "unsure_rate": [part["verdict"] == "unsure" for part in parts],
+        "pad_on_defect_rate": [record["pad_on_defect"] for record in lifts],
+        **{f"success_{shape}": [r["success"] for r in picks if r["shape"] == shape] for shape in get_args(Shape)},
+    }
+    flagged_or_defective = len(outcomes["defect_precision"]) + len(defective)
+    return {
+        "count": len(records),
+        **{name: _mean(values) for name, values in outcomes.items()},
+        "defect_f1": 2 * sum(outcomes["defect_recall"]) / flagged_or_defective if flagged_or_defective else None,
+        "wrong_part": sum(record["wrong_part"] for record in records),
+        "grasp_error": _mean(record["grasp_error"] for record in lifts),
+        "placement_error": _mean(r["placement_error"] for r in records if r["placement_error"] is not None),
+        "pick_time": _mean(record["simulated_time"] for record in picks if record["success"]),
+        "longest_single_pick": max((r["simulated_time"] for r in picks if r["attempts"] == ["done"]), default=None),
+        "defects_redrawn_share": sum(r["defects_redrawn"] for r in records) / len(defective) if defective else None,
+        "failures": dict(Counter(record["cause"] for record in records if record["cause"]).most_common()),
+        "intervals": {name: _interval(values) for name, values in outcomes.items() if values},
+    }
+
+
+def _mean(values: Iterable[float]) -> float | None:
+    values = list(values)
+    return float(np.mean(values)) if values else None
+
+
+def _interval(outcomes: list[bool]) -> dict[str, float]:
+    """Wilson's, at 95 %."""
+    low, high = binomtest(sum(outcomes), len(outcomes)).proportion_ci(method="wilson")
+    return {"hits": sum(outcomes), "of": len(outcomes), "low": float(low), "high": float(high)}

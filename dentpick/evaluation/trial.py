@@ -1,0 +1,80 @@
+"""Running the stack in one episode, and recording what truly happened."""
+
+from typing import Any
+
+import numpy as np
+
+from dentpick.evaluation.episode import Episode
+from dentpick.perception.parts import Part
+from dentpick.policies.language import parse
+from dentpick.policies.loop import Outcome, pick
+
+Record = dict[str, Any]
+SETTLING_TIME = 0.1
+FOUND_WITHIN = 0.015
+
+
+def run_episode(episode: Episode) -> Outcome:
+    outcome = pick(episode.devices, episode.cell, parse(episode.instruction.text), observer=episode.observe)
+    if outcome.tries:
+        episode.world.wait(SETTLING_TIME)
+    return outcome
+
+
+def record_of(episode: Episode, outcome: Outcome) -> Record:
+    instruction, world, first = episode.instruction, episode.world, outcome.plans[0]
+    workpieces, satisfying = episode.scene.workpieces, instruction.satisfying
+    found = [_found(workpiece.solid.center, first.workspace.parts if first.workspace else []) for workpiece in workpieces]
+    chosen = next((i for i, part in enumerate(found) if first.choices and part is first.choices[0].part), None)
+    success = episode.succeeded() if satisfying else not outcome.tries
+    placement_error = None
+    if instruction.task.place and episode.delivered():
+        offset = world.solid(episode.delivered()[0]).center[:2] - episode.cell.places[instruction.task.place].center
+        placement_error = float(np.linalg.norm(offset))
+    return {
+        "instruction": instruction.text,
+        "has_match": bool(satisfying),
+        "disturbance": episode.disturbance,
+        "success": success,
+        "cause": None if success else _cause(episode, outcome),
+        "status": outcome.status,
+        "message": "; ".join(filter(None, [episode.referee.collision, outcome.message])),
+        "attempts": [tried.result for tried in outcome.tries],
+        "grounded": chosen in satisfying,
+        "shape": workpieces[chosen if chosen in satisfying else satisfying[0]].shape if satisfying else None,
+        "wrong_part": len(episode.wrong_parts()),
+        "pad_on_defect": episode.pad_on_defect,
+        "grasp_error": episode.grasp_error,
+        "placement_error": placement_error,
+        "simulated_time": round(world.time, 3),
+        "defects_redrawn": episode.scene.redrawn,
+        "parts": [
+            {
+                "shape": workpiece.shape,
+                "defect": workpiece.defects[0].kind if workpiece.defects else None,
+                "satisfies": i in satisfying,
+                "seen_as": part and part.shape,
+                "verdict": part.verdict if part else "unsure",
+                "found": [defect.kind for defect in part.defects] if part else [],
+            }
+            for i, (workpiece, part) in enumerate(zip(workpieces, found, strict=True))
+        ],
+    }
+
+
+def _found(center: np.ndarray, parts: list[Part]) -> Part | None:
+    return next((part for part in parts if np.linalg.norm(part.center - center) < FOUND_WITHIN), None)
+
+
+def _cause(episode: Episode, outcome: Outcome) -> str:
+    if episode.wrong_parts():
+        return "wrong part"
+    if not episode.instruction.satisfying:
+        return "not refused"
+    if episode.referee.collision:
+        return "collision"
+    if episode.referee.dropped or outcome.status == "dropped":
+        return "drop"
+    if outcome.status == "failed":
+        return {"moved": "part moved", "force": "force alarm", "empty": "empty grip"}.get(outcome.tries[-1].result, "slip")
+    return {"no_match": "target not found", "no_grasp": "no grasp"}.get(outcome.status, "misplaced")

@@ -1,0 +1,76 @@
+"""Where two opposed pads can squeeze a solid."""
+
+import itertools
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from dentpick.cell.arrays import Array
+from dentpick.cell.config import GripperConfig
+from dentpick.cell.distance import BOX, CONE
+from dentpick.cell.solid import Solid
+from dentpick.cell.transforms import Z, apply, unit
+
+TILTS = np.radians([0, 25, -25])  # of the approach from straight down, about the closing direction
+ROUND_HEADINGS = np.linspace(0, math.pi, 12, endpoint=False)
+STEEPEST_CLOSING = 0.6
+LEAST_ALIGNMENT = math.cos(math.radians(35))  # the friction cone of a coefficient of 0.7
+PAD_GRID = np.array(list(itertools.product((-0.5, 0.0, 0.5), repeat=2)))
+
+
+@dataclass(frozen=True, eq=False)
+class Pinches:
+    """N ways to squeeze one solid."""
+
+    poses: Array  # of the tool, by the paper's equations 18 and 19
+    widths: Array
+    alignment: Array  # cosine between the closing direction and the surface's normal, on the worse pad
+    cover: Array  # share of the pads that has the part in front of it
+    contacts: Array  # midway between where the pads touch
+
+
+def find_pinches(solid: Solid, gripper: GripperConfig) -> Pinches:
+    poses = _tool_poses(*_squeeze_lines(solid))
+    reach = float(solid.size.max())
+    pad = np.column_stack([np.full(len(PAD_GRID), reach), PAD_GRID * (gripper.pad_width, gripper.pad_length)])
+    sides = []
+    for side in (1, -1):
+        starts = (pad * (side, 1, 1)) @ poses[:, :3, :3].transpose(0, 2, 1) + poses[:, None, :3, 3]
+        inward = np.broadcast_to(-side * poses[:, None, :3, 0], starts.shape)
+        runs = solid.trace(starts.reshape(-1, 3), inward.reshape(-1, 3), 2 * reach).reshape(len(poses), len(pad))
+        first = np.minimum(runs.min(axis=1), reach)
+        touching = runs < first[:, None] + 2e-4
+        touch = (starts * touching[..., None]).sum(axis=1) / np.maximum(touching.sum(axis=1), 1)[:, None]
+        touch += first[:, None] * inward[:, 0]
+        alignment = -(solid.distance_and_normal(touch)[1] * inward[:, 0]).sum(axis=1)
+        sides.append((reach - first, alignment, np.isfinite(runs).mean(axis=1), touch))
+    half_widths, alignment, cover, touches = (np.array(each) for each in zip(*sides, strict=True))
+    keep = (alignment.min(axis=0) > LEAST_ALIGNMENT) & (cover.min(axis=0) > 0.4)
+    fields = poses, half_widths.sum(axis=0), alignment.min(axis=0), cover.mean(axis=0), touches.mean(axis=0)
+    return Pinches(*(field[keep] for field in fields))
+
+
+def _squeeze_lines(solid: Solid) -> tuple[Array, Array]:
+    """Centres and closing directions, from the solid's symmetries."""
+    if solid.form == BOX:
+        shares = np.array(list(itertools.product((-0.3, -0.15, 0.0, 0.15, 0.3), repeat=2)))
+        centers = np.concatenate([np.insert(shares, axis, 0, axis=1) for axis in range(3)]) * solid.size
+        closings = np.repeat(np.eye(3), len(shares), axis=0)
+    else:
+        heights = np.array([-0.1, 0.0, 0.1, 0.2] if solid.form == CONE else [-0.15, 0.0, 0.15, 0.3]) * solid.size[2]
+        around = np.column_stack([np.cos(ROUND_HEADINGS), np.sin(ROUND_HEADINGS), 0 * ROUND_HEADINGS])
+        centers, closings = np.repeat(heights, len(around))[:, None] * Z, np.tile(around, (len(heights), 1))
+    closings = closings @ solid.pose[:3, :3].T
+    level = np.abs(closings[:, 2]) < STEEPEST_CLOSING
+    return apply(solid.pose, centers[level]), closings[level]
+
+
+def _tool_poses(centers: Array, closings: Array) -> Array:
+    down = unit(closings * closings[:, 2:] - Z)
+    sideways = np.cross(down, closings)
+    poses = np.tile(np.eye(4), (len(TILTS), len(centers), 1, 1))
+    sin, cos = np.sin(TILTS)[:, None, None], np.cos(TILTS)[:, None, None]
+    poses[..., :3, 0], poses[..., :3, 3] = closings, centers
+    poses[..., :3, 1], poses[..., :3, 2] = cos * sideways - sin * down, cos * down + sin * sideways
+    return poses.reshape(-1, 4, 4)

@@ -1,0 +1,142 @@
+"""Ranking the grasps on one part, by the paper's equations 15 to 17."""
+
+import math
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from dentpick.cell.arrays import Array, kernel
+from dentpick.cell.config import GripperConfig
+from dentpick.cell.distance import to_local
+from dentpick.cell.kinematics import kinematics_of
+from dentpick.cell.shapes import finger_solids, palm_solid
+from dentpick.cell.solid import Solid
+from dentpick.cell.transforms import rigid
+from dentpick.perception.parts import Part, rounded
+from dentpick.perception.robust import spaced
+from dentpick.policies.antipodal import Pinches, find_pinches
+from dentpick.policies.obstacles import LEAST_CLEARANCE, SAFETY_MARGIN, height_above_table
+from dentpick.policies.workspace import Workspace
+
+WEIGHTS = {"align": 0.25, "clear": 0.25, "stable": 0.25, "safe": 0.15, "defect_free": 0.10}
+JAW_ROOM, LEAST_JAW_ROOM = 0.008, 0.002  # between each open pad and the part
+# Grasps nearer a defect than each of these rank below all that are not. The wider one allows for error.
+DEFECT_GAPS = (0.002, 0.005)
+APPROACH_LENGTH = 0.08
+STABLE_LEVER = 0.012
+CONTACT_SKIN = 0.001
+
+
+@dataclass(frozen=True, eq=False)
+class Grasp:
+    pose: Array  # columns: closing direction, their cross product, approach direction, centre
+    width: float
+    scores: dict[str, float] = field(default_factory=dict)
+    defect_gap: float = math.inf  # from the nearer pad to the nearest detected defect
+
+    def moved(self, T: Array) -> "Grasp":
+        return replace(self, pose=T @ self.pose)
+
+    def to_dict(self) -> dict[str, Any]:
+        scores = {name: round(score, 4) for name, score in self.scores.items()}
+        gap = round(self.defect_gap, 6) if math.isfinite(self.defect_gap) else None
+        return {"pose": rounded(self.pose), "width": round(self.width, 6), "scores": scores, "defect_gap": gap}
+
+
+@dataclass(frozen=True, eq=False)
+class GraspSet:
+    grasps: list[Grasp]  # best first
+    reach: float  # share of the collision-free candidates that the arm can reach
+
+
+def opening_for(width: Array | float, gripper: GripperConfig) -> Array:
+    return np.asarray(np.minimum(width + 2 * JAW_ROOM, gripper.stroke))
+
+
+def rank_grasps(part: Part, workspace: Workspace) -> GraspSet:
+    gripper = workspace.cell.gripper
+    pinches = find_pinches(part.solid, gripper)
+    poses, widths = pinches.poses, pinches.widths
+    if not len(poses):
+        return GraspSet([], 0.0)
+    at_grasp, on_approach = _clearances(pinches, part, workspace)
+    free = (widths + 2 * LEAST_JAW_ROOM <= gripper.stroke) & (np.minimum(at_grasp, on_approach) >= LEAST_CLEARANCE)
+    feasible = free.copy()
+    if workspace.calibrated and free.any():
+        kinematics = kinematics_of(workspace.cell)
+        feasible[free] = np.isfinite(kinematics.inverse(poses[free], kinematics.home)[:, 0])
+    heat, gaps = _defects_under_pads(pinches, part, gripper)
+    terms = {
+        "align": pinches.alignment,
+        "clear": np.minimum(at_grasp / SAFETY_MARGIN, (gripper.stroke - widths) / (2 * JAW_ROOM)),
+        "stable": _stability(pinches, part.solid),
+        "safe": on_approach / SAFETY_MARGIN,
+        "defect_free": 1 - heat,
+    }
+    terms["total"] = np.sum([WEIGHTS[name] * term for name, term in terms.items()], axis=0)
+    order = np.lexsort((-terms["total"], -np.digitize(gaps, DEFECT_GAPS)))
+    rows = np.column_stack(list(terms.values())).tolist()
+    grasps = [
+        Grasp(poses[i], float(widths[i]), dict(zip(terms, rows[i], strict=True)), float(gaps[i]))
+        for i in order[feasible[order]]
+    ]
+    return GraspSet(grasps, float(feasible.sum() / max(free.sum(), 1)))
+
+
+def _clearances(pinches: Pinches, part: Part, workspace: Workspace) -> tuple[Array, Array]:
+    """The open gripper's clearance from the table and other things at the grasp, and from those things on its way in."""
+    gripper, obstacles, poses = workspace.cell.gripper, workspace.obstacles, pinches.poses
+    sideways = poses[:, :3, 0] * opening_for(pinches.widths, gripper)[:, None] / 2
+    at_grasp, on_approach = np.full((2, len(poses)), SAFETY_MARGIN)
+    for side, solids in (0, [palm_solid(gripper)]), (1, finger_solids(gripper, 1)), (-1, finger_solids(gripper, -1)):
+        carriers = poses.copy()
+        carriers[:, :3, 3] += side * sideways
+        # The palm must clear the target too; the fingers do by their opening.
+        ignore = part.id if side else None
+        swept = [_swept(solid) for solid in solids]
+        at_grasp = np.minimum(at_grasp, 2 * height_above_table(solids, carriers) - LEAST_CLEARANCE)
+        at_grasp = np.minimum(at_grasp, obstacles.clearance(solids, carriers, ignore))
+        on_approach = np.minimum(on_approach, obstacles.clearance(swept, carriers, ignore))
+    return at_grasp, on_approach
+
+
+def _swept(box: Solid) -> Solid:
+    longer = np.array([0, 0, APPROACH_LENGTH])
+    return Solid(box.form, box.size + longer, 0.0, rigid(position=box.center - longer / 2))
+
+
+def _stability(pinches: Pinches, solid: Solid) -> Array:
+    """Best when the part hangs straight below well-covered pads of an upright gripper."""
+    offsets = solid.centroid - pinches.contacts
+    lever = np.hypot(offsets[:, 0], offsets[:, 1]) + np.maximum(offsets[:, 2] + 0.004, 0)
+    upright = -pinches.poses[:, 2, 2]
+    return np.exp(-lever / STABLE_LEVER - np.abs(offsets[:, 2]) / 0.1) * pinches.cover * upright**2
+
+
+def _defects_under_pads(pinches: Pinches, part: Part, gripper: GripperConfig) -> tuple[Array, Array]:
+    """The mean of the defect map under both pads, and their gap to the nearest defect."""
+    sample = spaced(len(part.points), 1000)
+    damage = np.concatenate([np.empty((0, 3)), *(defect.footprint for defect in part.defects)])
+    pad = gripper.pad_width / 2, gripper.pad_length / 2
+    return _under_pads(pinches.poses, pinches.widths, pad, part.points[sample], part.defect_map[sample], damage)
+
+
+@kernel
+def _pad_distance(T: Array, width: float, pad: tuple[float, float], points: Array, i: int) -> float:
+    x, y, z = to_local(T, points[i, 0], points[i, 1], points[i, 2])
+    return math.sqrt(max(width / 2 - abs(x), 0.0) ** 2 + max(abs(y) - pad[0], 0.0) ** 2 + max(abs(z) - pad[1], 0.0) ** 2)
+
+
+@kernel
+def _under_pads(poses: Array, widths: Array, pad: tuple[float, float], points: Array, heat: Array, damage: Array) -> tuple[Array, Array]:
+    means, gaps = np.zeros(len(poses)), np.full(len(poses), np.inf)
+    for g in range(len(poses)):
+        T, total, count = poses[g], 0.0, 0
+        for i in range(len(points)):
+            if _pad_distance(T, widths[g], pad, points, i) < CONTACT_SKIN:
+                total, count = total + heat[i], count + 1
+        means[g] = total / max(count, 1)
+        for i in range(len(damage)):
+            gaps[g] = min(gaps[g], _pad_distance(T, widths[g], pad, damage, i))
+    return means, gaps

@@ -1,0 +1,101 @@
+"""Which part a task means: hard filters first, then the paper's equations 7 to 10 rank what is left."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from dentpick.cell.task import Task
+from dentpick.perception.parts import Part
+from dentpick.policies.grasps import Grasp, GraspSet, rank_grasps
+from dentpick.policies.locations import TIE, apparent_positions, is_clearly_elsewhere, remoteness
+from dentpick.policies.workspace import Workspace
+
+SEMANTIC_WEIGHT, GEOMETRIC_WEIGHT, EXECUTION_WEIGHT = 1.5, 2.0, 1.0
+LOWEST_TERM = 1e-3
+AMPLE_REACH = 0.5  # reaching this share of a part's grasps is as good as reaching all
+
+
+@dataclass(frozen=True, eq=False)
+class Choice:
+    """A part that satisfies the task, and its grasps, best first."""
+
+    part: Part
+    grasps: list[Grasp]
+    scores: dict[str, float]
+
+
+def matching_parts(task: Task, workspace: Workspace) -> tuple[list[Part], str]:
+    """The parts that have every stated attribute or, with none, the reason."""
+    parts, wanted = workspace.parts, task.describe_target()
+    fits = [_satisfies(part, task) for part in parts]
+    sure, doubtful = ([i for i, fit in enumerate(fits) if fit is answer] for answer in (True, None))
+    if not sure:
+        doubts = "".join(f"; part {parts[i].id} might be one, but {_doubt(parts[i])}" for i in doubtful[:1])
+        return [], f"no {wanted} among the {len(parts)} parts in view{doubts}"
+    if task.location is None:
+        return [parts[i] for i in sure], ""
+    positions = apparent_positions(workspace)
+    distances = remoteness(positions, task.location)
+    best = min(sure, key=lambda i: distances[i])
+    if len(sure) == 1 and is_clearly_elsewhere(positions, best, task.location):
+        return [], f"no {wanted}: the only match, part {parts[best].id}, is elsewhere"
+    for rival in sure + doubtful:
+        if rival != best and distances[rival] < distances[best] + TIE:
+            why = _doubt(parts[rival]) if rival in doubtful else "they are level"
+            return [], f"cannot tell whether part {parts[best].id} or part {parts[rival].id} is the {wanted}: {why}"
+    return [parts[best]], ""
+
+
+def rank_parts(parts: list[Part], task: Task, workspace: Workspace) -> list[Choice]:
+    """Best first, leaving out parts with no grasp."""
+    grasp_sets = [rank_grasps(part, workspace) for part in parts]
+    choices = [
+        Choice(part, grasp_set.grasps, _scores(part, grasp_set, task, workspace))
+        for part, grasp_set in zip(parts, grasp_sets, strict=True)
+        if grasp_set.grasps
+    ]
+    return sorted(choices, key=lambda choice: -choice.scores["total"])
+
+
+def _satisfies(part: Part, task: Task) -> bool | None:
+    """None where the inspection cannot say."""
+    if part.shape == "other":
+        return None  # it may be several parts that touch, and its hidden side is unknown
+    if task.shape not in ("any", part.shape):
+        return False
+    if task.defect == "any":
+        return True
+    if part.verdict == "unsure":
+        return None
+    if task.defect in ("defective", "clean"):
+        return part.verdict == task.defect
+    kinds = {defect.kind for defect in part.defects}
+    return True if task.defect in kinds else None if "other" in kinds else False
+
+
+def _doubt(part: Part) -> str:
+    return part.reason or "too little of its defect is in view to tell the kind"
+
+
+def _scores(part: Part, grasp_set: GraspSet, task: Task, workspace: Workspace) -> dict[str, float]:
+    best, location = grasp_set.grasps[0].scores, 1.0
+    if task.location:
+        positions = apparent_positions(workspace)
+        distances = remoteness(positions, task.location)
+        extent = float(np.linalg.norm(np.ptp(positions, axis=0))) + float(part.size.max())
+        location = 1 - float(distances[workspace.parts.index(part)] - distances.min()) / extent
+    terms = {
+        "shape": part.fit,
+        "location": location,
+        "defect": {"any": 1.0, "clean": 1 - part.score}.get(task.defect, part.score),
+        "geometry": best["align"] * best["clear"],
+        "reach": grasp_set.reach / AMPLE_REACH,
+        "safety": best["safe"],
+    }
+    s = {name: min(max(term, LOWEST_TERM), 1.0) for name, term in terms.items()}
+    s["total"] = (
+        (s["shape"] * s["location"]) ** SEMANTIC_WEIGHT
+        * (s["defect"] * s["geometry"]) ** GEOMETRIC_WEIGHT
+        * (s["reach"] * s["safety"]) ** EXECUTION_WEIGHT
+    )
+    return s

@@ -1,0 +1,80 @@
+"""How close moving solids come to what stands in the cell."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from dentpick.cell.arrays import Array, kernel
+from dentpick.cell.distance import distance, reach_along, to_local
+from dentpick.cell.solid import Solid
+from dentpick.cell.voxels import voxel_keys
+
+SPACING = 0.004  # of the points that stand for a surface
+LEAST_CLEARANCE = 0.003  # covers what can fall between them
+SAFETY_MARGIN = 0.015  # the paper's delta; clearance beyond it is not measured
+CLUMP = 0.025
+
+
+class Obstacles:
+    """Points in small clumps, so that most can be ruled out at once. Each clump has one owner."""
+
+    def __init__(self, points_by_owner: dict[int, Array]) -> None:
+        points = np.concatenate([np.empty((0, 3)), *points_by_owner.values()])
+        owners = np.repeat(list(points_by_owner), [len(each) for each in points_by_owner.values()]).astype(int)
+        keys = voxel_keys(points, CLUMP)
+        order = np.lexsort((keys, owners))
+        points, keys, owners = points[order], keys[order], owners[order]
+        first = np.flatnonzero(np.diff(keys, prepend=keys[:1] - 1) | np.diff(owners, prepend=owners[:1]))
+        self._points, self._starts, self._owners = points, np.append(first, len(points)), owners[first]
+        self._centers = (np.floor(points[first] / CLUMP) + 0.5) * CLUMP
+
+    def clearance(self, solids: Sequence[Solid], carriers: Array, ignore: int | None = None) -> Array:
+        """For each pose of the frame that carries the solids, their least distance to any point."""
+        clumps = np.flatnonzero(self._owners != ignore)
+        least = np.full(len(carriers), SAFETY_MARGIN)
+        for solid in solids:
+            _approach(solid.form, solid.dims, carriers @ solid.pose, self._points, self._starts, self._centers, clumps, least)
+        return least
+
+
+def height_above_table(solids: Sequence[Solid], carriers: Array) -> Array:
+    """For each pose of the frame that carries the solids, the height of their lowest point."""
+    return np.min([_lowest(solid.form, solid.dims, carriers @ solid.pose) for solid in solids], axis=0)
+
+
+@kernel
+def _lowest(form: int, dims: tuple[float, float, float, float], poses: Array) -> Array:
+    heights = np.empty(len(poses))
+    for i in range(len(poses)):
+        heights[i] = poses[i, 2, 3] - reach_along(form, dims, -poses[i, 2, 0], -poses[i, 2, 1], -poses[i, 2, 2])
+    return heights
+
+
+@kernel
+def _approach(
+    form: int,
+    dims: tuple[float, float, float, float],
+    poses: Array,
+    points: Array,
+    starts: Array,
+    centers: Array,
+    clumps: Array,
+    least: Array,
+) -> None:
+    clump_radius = CLUMP * math.sqrt(3) / 2
+    reach = math.sqrt(dims[0] ** 2 + dims[1] ** 2 + dims[2] ** 2) + clump_radius + SAFETY_MARGIN
+    near = np.ones(len(clumps), np.bool_)
+    for axis in range(3):
+        low, high = poses[:, axis, 3].min() - reach, poses[:, axis, 3].max() + reach
+        for k in range(len(clumps)):
+            near[k] &= low < centers[clumps[k], axis] < high
+    nearby = clumps[near]
+    for i in range(len(poses)):
+        T = poses[i]
+        for clump in nearby:
+            x, y, z = to_local(T, centers[clump, 0], centers[clump, 1], centers[clump, 2])
+            if distance(form, dims, x, y, z)[0] - clump_radius < least[i]:
+                for j in range(starts[clump], starts[clump + 1]):
+                    x, y, z = to_local(T, points[j, 0], points[j, 1], points[j, 2])
+                    least[i] = min(least[i], distance(form, dims, x, y, z)[0])

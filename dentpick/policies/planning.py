@@ -1,0 +1,94 @@
+"""Policies, which map a scan and a task to ranked grasps or a refusal, and the default one."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal
+
+from dentpick.cell.config import DEFAULT_CELL, Cell
+from dentpick.cell.errors import NotUnderstood
+from dentpick.cell.scan import Scan
+from dentpick.cell.task import Task
+from dentpick.cell.transforms import invert
+from dentpick.perception.inspection import inspect
+from dentpick.perception.parts import Part
+from dentpick.policies.grasps import Grasp
+from dentpick.policies.grounding import Choice, matching_parts, rank_parts
+from dentpick.policies.language import parse
+from dentpick.policies.routes import Route, RoutePlanner
+from dentpick.policies.workspace import Workspace
+
+ROUTES_TRIED = 25  # for each part
+NO_ROUTE = "the arm has no collision-free way to any grasp and on to the place"
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    """`choices` are in the world frame; `target` and `grasp` are the best of them, in the scan's frame."""
+
+    status: Literal["ok", "not_understood", "no_match", "no_grasp"]
+    message: str = ""
+    choices: list[Choice] = field(default_factory=list, repr=False)
+    workspace: Workspace | None = field(default=None, repr=False)
+
+    @property
+    def target(self) -> Part | None:
+        return self.choices[0].part.moved(invert(self.workspace.T_world_scan)) if self.choices and self.workspace else None
+
+    @property
+    def grasp(self) -> Grasp | None:
+        if not self.choices or not self.workspace:
+            return None
+        return self.choices[0].grasps[0].moved(invert(self.workspace.T_world_scan))
+
+    def to_dict(self) -> dict[str, Any]:
+        target, grasp = self.target, self.grasp
+        return {
+            "status": self.status,
+            "message": self.message,
+            "target": target and target.to_dict(),
+            "grasp": grasp and grasp.to_dict(),
+            "grounding": {name: round(score, 4) for name, score in self.choices[0].scores.items()} if target else None,
+            "reach_checked": bool(self.workspace and self.workspace.calibrated),
+        }
+
+
+Policy = Callable[[Scan, Task, Cell], Plan]
+
+
+def geometric_policy(scan: Scan, task: Task, cell: Cell) -> Plan:
+    workspace = Workspace.of(inspect(scan, cell), cell)
+    parts, reason = matching_parts(task, workspace)
+    if not parts:
+        return Plan("no_match", reason, workspace=workspace)
+    if workspace.calibrated and task.place and task.place not in cell.places:
+        return Plan("no_grasp", f'the cell has no place named "{task.place}"', workspace=workspace)
+    choices = rank_parts(parts, task, workspace)
+    if not choices:
+        reason = f"no grasp on the {task.describe_target()} fits the gripper, is clear and can be reached"
+        return Plan("no_grasp", reason, workspace=workspace)
+    return Plan("ok", "", choices, workspace)
+
+
+def first_route(choices: Iterable[Choice], task: Task, workspace: Workspace) -> Route | None:
+    """The route to the best grasp that has one."""
+    place = workspace.cell.places[task.place] if task.place else None
+    planners = (RoutePlanner(workspace, c.part, grasp) for c in choices for grasp in c.grasps[:ROUTES_TRIED])
+    return next(filter(None, (planner.plan(place) for planner in planners)), None)
+
+
+def plan(scan: Scan, instruction: str | Task, cell: Cell = DEFAULT_CELL) -> Plan:
+    """Choose the part that an instruction means, and a grasp on it. Nothing moves."""
+    try:
+        task = parse(instruction) if isinstance(instruction, str) else instruction
+    except NotUnderstood as refusal:
+        return Plan("not_understood", str(refusal))
+    result = geometric_policy(scan, task, cell)
+    if result.status != "ok" or result.workspace is None:
+        return result
+    if not result.workspace.calibrated:
+        return replace(result, message="reach unchecked: the camera has no calibration, so only the gripper was checked")
+    route = first_route(result.choices, task, result.workspace)
+    if route is None:
+        return Plan("no_grasp", NO_ROUTE, workspace=result.workspace)
+    chosen = next(choice for choice in result.choices if choice.part is route.part)
+    return replace(result, choices=[replace(chosen, grasps=[route.grasp]), *result.choices])

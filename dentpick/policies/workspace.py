@@ -1,0 +1,74 @@
+"""What the robot believes is in the cell, in the world frame."""
+
+import math
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+from dentpick.cell.arrays import Array
+from dentpick.cell.config import Cell
+from dentpick.cell.errors import InputError
+from dentpick.cell.kinematics import kinematics_of
+from dentpick.cell.shapes import fixture_solids, link_solids
+from dentpick.cell.transforms import Z, apply, cross, invert, rigid, rotation, unit
+from dentpick.cell.voxels import thinned
+from dentpick.perception.inspection import Inspection
+from dentpick.perception.parts import Part
+from dentpick.policies.obstacles import SPACING, Obstacles
+
+DEBRIS, FIXTURES, PEDESTAL = 0, -1, -2  # owners of obstacle points; a part's are owned by its id
+LARGEST_TILT, LARGEST_RISE = math.radians(2), 0.015
+
+
+@dataclass(frozen=True, eq=False)
+class Workspace:
+    """With no calibration the world frame is the table's, and the arm and fixtures are unknown."""
+
+    cell: Cell
+    inspection: Inspection
+    calibrated: bool
+    T_world_scan: Array
+    parts: list[Part]
+    obstacles: Obstacles
+
+    @classmethod
+    def of(cls, inspection: Inspection, cell: Cell) -> "Workspace":
+        claimed = inspection.scan.T_world_scan
+        if claimed is None and cell.camera.pose is not None:
+            claimed = cell.camera.T_world_camera
+        T_world_scan = inspection.table.T_table_scan if claimed is None else _levelled(claimed, inspection)
+        parts = [part.moved(T_world_scan) for part in inspection.parts]
+        points = {part.id: part.solid.surface(SPACING)[0] for part in parts}
+        points[DEBRIS] = thinned(apply(T_world_scan, inspection.debris), SPACING / 2)
+        if claimed is not None:
+            points |= _fixed_points(cell.model_dump_json())
+        return cls(cell, inspection, claimed is not None, T_world_scan, parts, Obstacles(points))
+
+    def part_nearest(self, point: Array) -> Part | None:
+        return min(self.parts, key=lambda part: part.solid.distance(point[None])[0], default=None)
+
+
+def _levelled(T_world_scan: Array, inspection: Inspection) -> Array:
+    """Correct the calibration so that the table is where it must be, as if the camera had turned on its mount."""
+    T_world_table = T_world_scan @ invert(inspection.table.T_table_scan)
+    up, sensor = T_world_table[:3, 2], apply(T_world_scan, inspection.scan.origin)
+    tilt = math.acos(min(1.0, up[2]))
+    turn = rotation(unit(cross(up, Z)), tilt) if tilt > 1e-7 else np.eye(3)
+    correction = rigid(turn, sensor - turn @ sensor)
+    rise = (correction @ T_world_table)[2, 3]
+    if tilt > LARGEST_TILT or abs(rise) > LARGEST_RISE:
+        raise InputError(
+            f"the table is {math.degrees(tilt):.1f}° and {abs(rise) * 1e3:.0f} mm from where the camera's "
+            "calibration puts it: the camera has moved, or the scan is from another cell"
+        )
+    return rigid(position=-rise * Z) @ correction @ T_world_scan
+
+
+@lru_cache(maxsize=4)
+def _fixed_points(cell_json: str) -> dict[int, Array]:
+    cell = Cell.model_validate_json(cell_json)
+    kinematics = kinematics_of(cell)
+    pedestal = map(lambda link, frame: link.moved(frame), link_solids(cell.arm)[:2], kinematics.frames(kinematics.home))
+    fixtures = np.concatenate([np.empty((0, 3)), *(solid.surface(1.25 * SPACING)[0] for solid in fixture_solids(cell))])
+    return {FIXTURES: fixtures, PEDESTAL: np.concatenate([solid.surface(4 * SPACING)[0] for solid in pedestal])}
