@@ -42,8 +42,14 @@ class CameraConfig(Section):
         if self.pose is not None:
             T = np.array(self.pose)
             R = T[:3, :3]
-            if not np.allclose(R @ R.T, np.eye(3), atol=1e-3) or np.linalg.det(R) < 0 or any(T[3] != (0, 0, 0, 1)):
-                raise ValueError("pose must be a rotation and a translation, with [0, 0, 0, 1] as its last row")
+            if (
+                not np.allclose(R @ R.T, np.eye(3), atol=1e-3)
+                or np.linalg.det(R) < 0
+                or any(T[3] != (0, 0, 0, 1))
+            ):
+                raise ValueError(
+                    "pose must be a rotation and a translation, with [0, 0, 0, 1] as its last row"
+                )
         return self
 
     @property
@@ -52,7 +58,9 @@ class CameraConfig(Section):
         if self.pose is not None:
             return np.array(self.pose)
         tilt = math.radians(self.tilt_deg)
-        mount = rigid(rotation(X, math.pi + tilt), (0, -self.mount_height * math.tan(tilt), self.mount_height))
+        mount = rigid(
+            rotation(X, math.pi + tilt), (0, -self.mount_height * math.tan(tilt), self.mount_height)
+        )
         return rigid(rotation(Z, math.radians(self.azimuth_deg))) @ mount
 
 
@@ -78,7 +86,9 @@ class ArmConfig(Section):
 
     @model_validator(mode="after")
     def _limits_make_sense(self) -> Self:
-        if not all(a <= q <= b for a, q, b in zip(self.lower_deg, self.home_deg, self.upper_deg, strict=True)):
+        if not all(
+            a <= q <= b for a, q, b in zip(self.lower_deg, self.home_deg, self.upper_deg, strict=True)
+        ):
             raise ValueError("home_deg must lie between lower_deg and upper_deg")
         if min(*self.speed_deg, *self.acceleration_deg) <= 0:
             raise ValueError("speed_deg and acceleration_deg must be positive")
@@ -164,7 +174,9 @@ class Cell(Section):
     def replace(self, **sections: dict[str, Any]) -> "Cell":
         """A copy with some settings changed, as in `cell.replace(camera={"sensor": "ideal"})`."""
         settings = self.model_dump()
-        return _validate(settings | {name: settings.get(name, {}) | new for name, new in sections.items()}, "cell")
+        return _validate(
+            settings | {name: settings.get(name, {}) | new for name, new in sections.items()}, "cell"
+        )
 
 
 DEFAULT_CELL = Cell()

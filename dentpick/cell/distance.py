@@ -133,5 +133,7 @@ def traces(form: int, dims: Dims, starts: Array, directions: Array, limit: float
     runs = np.empty(len(starts))
     for i in range(len(starts)):
         start, direction = starts[i], directions[i]
-        runs[i] = trace(form, dims, (start[0], start[1], start[2]), (direction[0], direction[1], direction[2]), limit)
+        runs[i] = trace(
+            form, dims, (start[0], start[1], start[2]), (direction[0], direction[1], direction[2]), limit
+        )
     return runs

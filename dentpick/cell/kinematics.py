@@ -61,7 +61,11 @@ class Kinematics:
             vector = Rotation.from_matrix(turn).as_rotvec()
             poses[:, :3, :3] = T_world_start[:3, :3] @ rotation(unit(vector), shares * np.linalg.norm(vector))
         joints = self.inverse(poses, start)
-        return joints if np.abs(np.diff(joints, axis=0, prepend=start[None])).max() < LARGEST_JOINT_STEP else None
+        return (
+            joints
+            if np.abs(np.diff(joints, axis=0, prepend=start[None])).max() < LARGEST_JOINT_STEP
+            else None
+        )
 
 
 @kernel

@@ -55,6 +55,16 @@ class Scan:
     def __post_init__(self) -> None:
         points = np.asarray(self.points)
         if points.ndim != 2 or points.shape[1] != 3 or points.dtype.kind not in "fiu":
-            raise InputError(f"a scan needs N×3 numbers, not an array of {points.dtype} shaped {points.shape}")
+            raise InputError(
+                f"a scan needs N×3 numbers, not an array of {points.dtype} shaped {points.shape}"
+            )
         dtype = np.float32 if points.dtype == np.float32 else np.float64
         object.__setattr__(self, "points", np.require(points, dtype, ["C", "W"]))
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Scan) and all(
+            np.array_equal(mine, theirs, equal_nan=True)
+            if isinstance(mine, np.ndarray) and isinstance(theirs, np.ndarray)
+            else np.array_equal(mine, theirs)
+            for mine, theirs in zip(vars(self).values(), vars(other).values(), strict=True)
+        )

@@ -33,7 +33,9 @@ def finger_solids(gripper: GripperConfig, side: int, width: float = 0.0) -> list
     middle = side * (width + thickness) / 2
     return [
         Solid.box((thickness, gripper.pad_width, gripper.pad_length), (middle, 0, 0)),
-        Solid.box((thickness, gripper.pad_width, shank), (middle + side * PAD_RELIEF, 0, -gripper.finger_length / 2)),
+        Solid.box(
+            (thickness, gripper.pad_width, shank), (middle + side * PAD_RELIEF, 0, -gripper.finger_length / 2)
+        ),
     ]
 
 

@@ -87,7 +87,9 @@ class Solid:
 
     def surface(self, spacing: float) -> tuple[Array, Array]:
         """Points all over the surface, edges included, about `spacing` apart, and their normals."""
-        sharp = _box_points(self.size, spacing) if self.form == BOX else _revolved_points(self.outline(), spacing)
+        sharp = (
+            _box_points(self.size, spacing) if self.form == BOX else _revolved_points(self.outline(), spacing)
+        )
         points = apply(self.pose, sharp)
         signed, normals = self.distance_and_normal(points)
         return points - signed[:, None] * normals, normals

@@ -1,7 +1,6 @@
 """One seeded scene in the simulator, with its instruction, disturbance and referee."""
 
 import math
-from typing import Literal, get_args
 
 import numpy as np
 
@@ -21,10 +20,15 @@ from dentpick.sim.camera import SimCamera, camera_stage
 from dentpick.sim.gripper import SimGripper
 from dentpick.sim.world import World
 
-Scenario = Literal["paper", "disturbed"]
+SCENARIOS = ("paper", "disturbed")
 DISTURBANCES = ("calibration", "bump", "friction")
 CALIBRATION_SHIFT, CALIBRATION_TURN = 0.003, math.radians(0.5)
 BUMP, FRICTION_LEFT = 0.015, 2 / 3
+
+
+def check_scenario(name: str) -> None:
+    if name not in SCENARIOS:
+        raise InputError(f'no scenario "{name}": choose from {", ".join(SCENARIOS)}')
 
 
 class Simulator:
@@ -38,12 +42,18 @@ class Simulator:
 
 
 class Episode:
-    def __init__(self, simulator: Simulator, seed: int, scenario: Scenario = "paper", text: str | None = None) -> None:
-        """With `text`, that instruction replaces the drawn one; the scene stays the same."""
-        if scenario not in get_args(Scenario):
-            raise InputError(f'no scenario "{scenario}": choose from {", ".join(get_args(Scenario))}')
+    def __init__(
+        self,
+        simulator: Simulator,
+        seed: int,
+        index: int = 0,
+        scenario: str = "paper",
+        text: str | None = None,
+    ) -> None:
+        """Trial `index` of the run with that seed. `text` replaces the drawn instruction, in the same scene."""
+        check_scenario(scenario)
         self.cell, self.world = cell, world = simulator.cell, simulator.world
-        scene_rng, wording_rng, sensor_rng, self._trouble_rng = np.random.default_rng(seed).spawn(4)
+        scene_rng, wording_rng, sensor_rng, self._trouble_rng = np.random.default_rng([seed, index]).spawn(4)
         self.scene = draw_scene(cell, simulator.stage, scene_rng)
         workpieces = self.scene.workpieces
         if text is None:
@@ -57,13 +67,17 @@ class Episode:
         self.disturbance = DISTURBANCES[self._trouble_rng.integers(3)] if scenario == "disturbed" else None
         if self.disturbance == "calibration":
             axis, shift = unit(self._trouble_rng.normal(size=(2, 3)))
-            self.camera.calibration = self.camera.calibration @ rigid(rotation(axis, CALIBRATION_TURN), CALIBRATION_SHIFT * shift)
+            self.camera.calibration = self.camera.calibration @ rigid(
+                rotation(axis, CALIBRATION_TURN), CALIBRATION_SHIFT * shift
+            )
         self.first_target: int | None = None
         self.grasp_error: float | None = None
         self.pad_on_defect = False
 
     def part_at(self, point: Array) -> int:
-        return int(np.argmin([self.world.solid(i).distance(point[None])[0] for i in range(len(self.world.parts))]))
+        return int(
+            np.argmin([self.world.solid(i).distance(point[None])[0] for i in range(len(self.world.parts))])
+        )
 
     def observe(self, phase: Phase, route: Route) -> None:
         """Follows the pick loop, to disturb the part that it chose and to measure its grasp."""
@@ -92,4 +106,6 @@ class Episode:
         return sorted(anywhere - set(self.instruction.satisfying))
 
     def succeeded(self) -> bool:
-        return bool(self.delivered()) and not (self.wrong_parts() or self.referee.collision or self.referee.dropped)
+        return bool(self.delivered()) and not (
+            self.wrong_parts() or self.referee.collision or self.referee.dropped
+        )

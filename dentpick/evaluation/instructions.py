@@ -47,7 +47,9 @@ def draw_instruction(workpieces: list[Workpiece], cell: Cell, rng: np.random.Gen
     place = list(cell.places)[rng.integers(len(cell.places))]
     positions = _positions(workpieces, cell)
     kinds: dict[tuple[bool, bool], list[tuple[Task, tuple[int, ...]]]] = {}
-    for shape, defect, location in itertools.product(("any", *get_args(Shape)), get_args(Condition), (None, *get_args(Location))):
+    for shape, defect, location in itertools.product(
+        ("any", *get_args(Shape)), get_args(Condition), (None, *get_args(Location))
+    ):
         task = Task("pick_and_place", shape, defect, location, place)  # type: ignore[arg-type]
         satisfying, clear = _satisfying(task, workpieces, positions)
         if clear and must_refuse != bool(satisfying):
@@ -64,7 +66,11 @@ def satisfying_parts(task: Task, workpieces: list[Workpiece], cell: Cell) -> tup
 def _positions(workpieces: list[Workpiece], cell: Cell) -> Array:
     """Rightwards in the picture and away from the viewer, from the middle of the view."""
     camera = cell.camera
-    T_world_eye = camera.T_world_camera if camera.viewpoint is None else look_at(np.array(camera.viewpoint), np.zeros(3))
+    T_world_eye = (
+        camera.T_world_camera
+        if camera.viewpoint is None
+        else look_at(np.array(camera.viewpoint), np.zeros(3))
+    )
     right, _, gaze, eye = T_world_eye[:3].T
     distance = -eye[2] / gaze[2]
     centers = np.array([workpiece.solid.center for workpiece in workpieces])
@@ -90,7 +96,11 @@ def _satisfying(task: Task, workpieces: list[Workpiece], positions: Array) -> tu
 
 
 def _has_attributes(workpiece: Workpiece, task: Task) -> bool:
-    conditions = {"any", "defective" if workpiece.defects else "clean", *(defect.kind for defect in workpiece.defects)}
+    conditions = {
+        "any",
+        "defective" if workpiece.defects else "clean",
+        *(defect.kind for defect in workpiece.defects),
+    }
     return task.shape in ("any", workpiece.shape) and task.defect in conditions
 
 

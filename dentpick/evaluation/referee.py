@@ -30,7 +30,8 @@ class Referee:
         return [
             i
             for i, solid in enumerate(solids)
-            if (np.abs(solid.center[:2] - place.center) < np.divide(place.size, 2)).all() and -solid.extreme(-Z) < LIFTED
+            if (np.abs(solid.center[:2] - place.center) < np.divide(place.size, 2)).all()
+            and -solid.extreme(-Z) < LIFTED
         ]
 
     def _watch(self) -> None:

@@ -34,19 +34,27 @@ def draw_scene(cell: Cell, stage: Stage, rng: np.random.Generator, count: int | 
     """Upright parts, well apart. Half have one defect, somewhere that the camera can see."""
     shapes: list[Shape] = [get_args(Shape)[i] for i in rng.integers(4, size=count or rng.integers(3, 7))]
     unplaced = [draw_solid(shape, rng) for shape in shapes]
-    sizes = [draw_size(rng.choice(["dent", "scratch"]).item(), rng) if rng.random() < 0.5 else None for _ in shapes]
+    sizes = [
+        draw_size(rng.choice(["dent", "scratch"]).item(), rng) if rng.random() < 0.5 else None for _ in shapes
+    ]
     for _ in range(20):
         solids = _arrange(unplaced, fixture_solids(cell), stage, rng)
         if solids:
             finishes = [FINISHES[i] for i in rng.integers(len(FINISHES), size=len(shapes))]
-            sound = [Workpiece(*each, (), finish) for *each, finish in zip(shapes, solids, finishes, strict=True)]
+            sound = [
+                Workpiece(*each, (), finish) for *each, finish in zip(shapes, solids, finishes, strict=True)
+            ]
             scene = _damage(sound, sizes, stage, rng)
             if scene:
                 return scene
-    raise InputError(f"the camera does not see enough of the table around the origin to show {len(shapes)} parts")
+    raise InputError(
+        f"the camera does not see enough of the table around the origin to show {len(shapes)} parts"
+    )
 
 
-def _arrange(solids: list[Solid], fixtures: list[Solid], stage: Stage, rng: np.random.Generator) -> list[Solid] | None:
+def _arrange(
+    solids: list[Solid], fixtures: list[Solid], stage: Stage, rng: np.random.Generator
+) -> list[Solid] | None:
     placed: list[Solid] = []
     for solid in solids:
         skin, _ = solid.surface(0.01 if solid.form == BOX else 0.005)
@@ -55,7 +63,9 @@ def _arrange(solids: list[Solid], fixtures: list[Solid], stage: Stage, rng: np.r
             pose = rigid(rotation(Z, rng.uniform(0, math.tau)), position)
             points = apply(pose, skin)
             # The extra half millimetre covers what falls between the samples.
-            if all(other.distance(points).min() > GAP + 0.0005 for other in placed + fixtures) and _in_view(points, stage):
+            if all(other.distance(points).min() > GAP + 0.0005 for other in placed + fixtures) and _in_view(
+                points, stage
+            ):
                 placed.append(solid.at(pose))
                 break
         else:
@@ -68,7 +78,9 @@ def _in_view(points: Array, stage: Stage) -> bool:
     return bool(((pixels > 4) & (pixels < (stage.intrinsics.width - 5, stage.intrinsics.height - 5))).all())
 
 
-def _damage(sound: list[Workpiece], sizes: list[DefectSize | None], stage: Stage, rng: np.random.Generator) -> Scene | None:
+def _damage(
+    sound: list[Workpiece], sizes: list[DefectSize | None], stage: Stage, rng: np.random.Generator
+) -> Scene | None:
     """A hidden defect keeps its size and moves, so that sizes stay uniform."""
     workpieces = list(sound)
     hidden = {i: size for i, size in enumerate(sizes) if size}
@@ -77,7 +89,9 @@ def _damage(sound: list[Workpiece], sizes: list[DefectSize | None], stage: Stage
         if not hidden:
             return Scene(workpieces, len(redrawn))
         for i, size in hidden.items():
-            while _faces_away(damaged := replace(sound[i], defects=(draw_defect(sound[i].solid, size, rng),)), stage):
+            while _faces_away(
+                damaged := replace(sound[i], defects=(draw_defect(sound[i].solid, size, rng),)), stage
+            ):
                 redrawn.add(i)
             workpieces[i] = damaged
         frame = stage.render(Prop(w.mesh, w.solid.pose, w.color, i + 1) for i, w in enumerate(workpieces))

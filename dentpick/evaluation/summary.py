@@ -26,19 +26,28 @@ def summarise(records: list[Record]) -> dict[str, Any]:
         "shape_accuracy": [part["seen_as"] == part["shape"] for part in parts],
         "unsure_rate": [part["verdict"] == "unsure" for part in parts],
         "pad_on_defect_rate": [record["pad_on_defect"] for record in lifts],
-        **{f"success_{shape}": [r["success"] for r in picks if r["shape"] == shape] for shape in get_args(Shape)},
+        **{
+            f"success_{shape}": [r["success"] for r in picks if r["shape"] == shape]
+            for shape in get_args(Shape)
+        },
     }
     flagged_or_defective = len(outcomes["defect_precision"]) + len(defective)
     return {
         "count": len(records),
         **{name: _mean(values) for name, values in outcomes.items()},
-        "defect_f1": 2 * sum(outcomes["defect_recall"]) / flagged_or_defective if flagged_or_defective else None,
+        "defect_f1": 2 * sum(outcomes["defect_recall"]) / flagged_or_defective
+        if flagged_or_defective
+        else None,
         "wrong_part": sum(record["wrong_part"] for record in records),
         "grasp_error": _mean(record["grasp_error"] for record in lifts),
         "placement_error": _mean(r["placement_error"] for r in records if r["placement_error"] is not None),
         "pick_time": _mean(record["simulated_time"] for record in picks if record["success"]),
-        "longest_single_pick": max((r["simulated_time"] for r in picks if r["attempts"] == ["done"]), default=None),
-        "defects_redrawn_share": sum(r["defects_redrawn"] for r in records) / len(defective) if defective else None,
+        "longest_single_pick": max(
+            (r["simulated_time"] for r in picks if r["attempts"] == ["done"]), default=None
+        ),
+        "defects_redrawn_share": sum(r["defects_redrawn"] for r in records) / len(defective)
+        if defective
+        else None,
         "failures": dict(Counter(record["cause"] for record in records if record["cause"]).most_common()),
         "intervals": {name: _interval(values) for name, values in outcomes.items() if values},
     }

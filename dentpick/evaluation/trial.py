@@ -24,12 +24,20 @@ def run_episode(episode: Episode) -> Outcome:
 def record_of(episode: Episode, outcome: Outcome) -> Record:
     instruction, world, first = episode.instruction, episode.world, outcome.plans[0]
     workpieces, satisfying = episode.scene.workpieces, instruction.satisfying
-    found = [_found(workpiece.solid.center, first.workspace.parts if first.workspace else []) for workpiece in workpieces]
-    chosen = next((i for i, part in enumerate(found) if first.choices and part is first.choices[0].part), None)
+    found = [
+        _found(workpiece.solid.center, first.workspace.parts if first.workspace else [])
+        for workpiece in workpieces
+    ]
+    chosen = next(
+        (i for i, part in enumerate(found) if first.choices and part is first.choices[0].part), None
+    )
     success = episode.succeeded() if satisfying else not outcome.tries
     placement_error = None
     if instruction.task.place and episode.delivered():
-        offset = world.solid(episode.delivered()[0]).center[:2] - episode.cell.places[instruction.task.place].center
+        offset = (
+            world.solid(episode.delivered()[0]).center[:2]
+            - episode.cell.places[instruction.task.place].center
+        )
         placement_error = float(np.linalg.norm(offset))
     return {
         "instruction": instruction.text,
@@ -76,5 +84,7 @@ def _cause(episode: Episode, outcome: Outcome) -> str:
     if episode.referee.dropped or outcome.status == "dropped":
         return "drop"
     if outcome.status == "failed":
-        return {"moved": "part moved", "force": "force alarm", "empty": "empty grip"}.get(outcome.tries[-1].result, "slip")
+        return {"moved": "part moved", "force": "force alarm", "empty": "empty grip"}.get(
+            outcome.tries[-1].result, "slip"
+        )
     return {"no_match": "target not found", "no_grasp": "no grasp"}.get(outcome.status, "misplaced")

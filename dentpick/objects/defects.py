@@ -48,7 +48,9 @@ class Defect:
 
     def footprint(self, spacing: float = 0.4 * MM, scale: float = 1.0) -> Array:
         """Points that cover the damaged area, where the sound surface was."""
-        along, across = (np.linspace(-0.5, 0.5, math.ceil(side / spacing) + 1) for side in (self.length, self.width))
+        along, across = (
+            np.linspace(-0.5, 0.5, math.ceil(side / spacing) + 1) for side in (self.length, self.width)
+        )
         grid = np.stack(np.meshgrid(along, across, [0.0]), axis=-1).reshape(-1, 3)
         if self.kind == "dent":
             grid = grid[np.linalg.norm(grid, axis=1) <= 0.5]
@@ -57,7 +59,9 @@ class Defect:
     def cutter(self) -> Manifold:
         if self.kind == "dent":
             r = np.linspace(0, 1, 9)
-            return self._revolve([*zip(r, -self.depth * PROFILES[self.profile](r), strict=True), (1, HEADROOM), (0, HEADROOM)])
+            return self._revolve(
+                [*zip(r, -self.depth * PROFILES[self.profile](r), strict=True), (1, HEADROOM), (0, HEADROOM)]
+            )
         across = np.linspace(-1, 1, 5)
         section = [*zip(across, -PROFILES[self.profile](np.abs(across)), strict=True), (1, 1), (-1, 1)]
         rod = Manifold.extrude(CrossSection([section]), 1.0, math.ceil(self.length / (1.5 * MM)) - 1)
@@ -73,7 +77,9 @@ class Defect:
     def rim(self) -> Manifold:
         """The metal that a dent pushed up around itself."""
         sunk, crest = -0.5 * MM, self.rim_height
-        return self._revolve([(0.9, sunk), (RIM_REACH, sunk), (RIM_REACH, -0.05 * MM), (1.1, crest), (0.9, 0.6 * crest)])
+        return self._revolve(
+            [(0.9, sunk), (RIM_REACH, sunk), (RIM_REACH, -0.05 * MM), (1.1, crest), (0.9, 0.6 * crest)]
+        )
 
     def _revolve(self, section: list[tuple[float, float]]) -> Manifold:
         """Revolve (share of the radius, height) corners about the dent's axis."""
@@ -83,7 +89,9 @@ class Defect:
     def _place(self, chart: Array) -> Array:
         if self.bend:
             angle, radius = chart[:, 0] * self.bend, 1 / self.bend - chart[:, 1]
-            chart = np.column_stack([radius * np.sin(angle), 1 / self.bend - radius * np.cos(angle), chart[:, 2]])
+            chart = np.column_stack(
+                [radius * np.sin(angle), 1 / self.bend - radius * np.cos(angle), chart[:, 2]]
+            )
         return self.site.wrap(chart)
 
 
@@ -99,7 +107,9 @@ def draw_size(kind: DefectKind, rng: np.random.Generator) -> DefectSize:
     if kind == "dent":
         width = rng.uniform(*DENT_WIDTH)
         return DefectSize(kind, width, width, rng.uniform(*DENT_DEPTH))
-    return DefectSize(kind, rng.uniform(*SCRATCH_LENGTH), rng.uniform(*SCRATCH_WIDTH), rng.uniform(*SCRATCH_DEPTH))
+    return DefectSize(
+        kind, rng.uniform(*SCRATCH_LENGTH), rng.uniform(*SCRATCH_WIDTH), rng.uniform(*SCRATCH_DEPTH)
+    )
 
 
 def draw_defect(solid: Solid, size: DefectSize, rng: np.random.Generator) -> Defect:

@@ -24,14 +24,20 @@ class Mesh:
     def of(cls, body: Manifold, defect_of_source: dict[int, int] | None = None) -> "Mesh":
         """`defect_of_source` maps the original id of each cutter or rim to its defect's number."""
         raw = body.to_mesh64()
-        numbers = np.array([(defect_of_source or {}).get(source, 0) for source in raw.run_original_id], np.uint8)
+        numbers = np.array(
+            [(defect_of_source or {}).get(source, 0) for source in raw.run_original_id], np.uint8
+        )
         face_defects = np.repeat(numbers, np.diff(raw.run_index).astype(int) // 3)
         return cls(np.array(raw.vert_properties[:, :3]), np.array(raw.tri_verts, np.int32), face_defects)
 
 
 def solid_body(solid: Solid, segments: int = PART_SEGMENTS) -> Manifold:
     """A watertight body, in the frame that the solid's pose is given in."""
-    body = _box_body(solid) if solid.form == BOX else Manifold.revolve(CrossSection([_section(solid) * 1e3]), segments)
+    body = (
+        _box_body(solid)
+        if solid.form == BOX
+        else Manifold.revolve(CrossSection([_section(solid) * 1e3]), segments)
+    )
     # Sections are snapped to a grid meant for millimetres.
     return (body if solid.form == BOX else body.scale([1e-3] * 3)).transform(solid.pose[:3])
 
@@ -55,7 +61,9 @@ def _section(solid: Solid) -> Array:
     points = [outline[:1]]
     for corner, before, after in zip(outline[1:], headings, headings[1:], strict=False):
         halfway = (before + after) / 2
-        center = corner + radius / math.cos(halfway - before) * np.array([-math.sin(halfway), math.cos(halfway)])
+        center = corner + radius / math.cos(halfway - before) * np.array(
+            [-math.sin(halfway), math.cos(halfway)]
+        )
         arc = np.linspace(before, min(after, math.pi), 5)  # the section ends on the axis
         points.append(center + radius * np.column_stack([np.sin(arc), -np.cos(arc)]))
     section = np.concatenate(points)

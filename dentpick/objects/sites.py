@@ -22,7 +22,11 @@ class Site:
     def wrap(self, chart: Array) -> Array:
         """Take (along, across, height above the surface) to the part's frame."""
         sin, cos = math.sin(self.heading), math.cos(self.heading)
-        u, v, height = chart[:, 0] * cos - chart[:, 1] * sin, chart[:, 0] * sin + chart[:, 1] * cos, chart[:, 2]
+        u, v, height = (
+            chart[:, 0] * cos - chart[:, 1] * sin,
+            chart[:, 0] * sin + chart[:, 1] * cos,
+            chart[:, 2],
+        )
         if not self.curved:
             return self.point + np.column_stack([u, v, height]) @ frame_with_z(self.normal).T
         outward, upward = math.hypot(*self.normal[:2]), self.normal[2]

@@ -9,7 +9,9 @@ from scipy.sparse.csgraph import connected_components
 from dentpick.cell.arrays import Array
 from dentpick.cell.voxels import STRIDES, voxel_keys
 
-FORWARD_NEIGHBOURS = np.array([step @ STRIDES for step in itertools.product((-1, 0, 1), repeat=3) if step > (0, 0, 0)])
+FORWARD_NEIGHBOURS = np.array(
+    [step @ STRIDES for step in itertools.product((-1, 0, 1), repeat=3) if step > (0, 0, 0)]
+)
 VOXEL_PITCHES = 3
 # A surface seen head on puts about 80 points in 3×3×3 voxels; flying pixels put one or two.
 SOLID_COUNT = 14

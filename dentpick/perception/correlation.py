@@ -16,7 +16,10 @@ def measure_correlation(parts: list[Residuals]) -> Array:
     """The correlation at each lag, pooled over one scan's parts."""
     stride = max(1, sum(len(part.sigmas) for part in parts) // PROBES)
     products, pairs = sum(
-        (_lagged(part.buckets, part.pitch, part.sigmas, part.judged & (np.abs(part.sigmas) < 3), stride) for part in parts),
+        (
+            _lagged(part.buckets, part.pitch, part.sigmas, part.judged & (np.abs(part.sigmas) < 3), stride)
+            for part in parts
+        ),
         start=np.zeros((2, LAGS)),
     )
     # Leave out what chance could explain: the far lags have so many pairs that it would add up.

@@ -44,13 +44,17 @@ def detect(residuals: Residuals, correlation: Array) -> Detection:
     while fruitless < FRUITLESS_SEEDS and promise[seed := int(promise.argmax())] > PROMISING:
         finding = _fit_templates(residuals, correlation, unclaimed, seed, partners[seed])
         strongest = max(strongest, finding.significance)
-        surroundings = _spread(residuals.buckets, np.append(finding.members, seed), 2 * MM, np.zeros_like(unclaimed))
+        surroundings = _spread(
+            residuals.buckets, np.append(finding.members, seed), 2 * MM, np.zeros_like(unclaimed)
+        )
         if finding.significance >= DOUBTFUL:
             deep = unclaimed & (residuals.sigmas > 3.5) & (pits > 5)
             members = _spread(residuals.buckets, finding.members, 1.6 * residuals.pitch, deep)
             members = np.union1d(finding.members, members[deep[members]])
             findings.append(Finding(finding.significance, members, finding.elongated))
-            surroundings = np.append(seed, _spread(residuals.buckets, members, 2 * MM, np.zeros_like(unclaimed)))
+            surroundings = np.append(
+                seed, _spread(residuals.buckets, members, 2 * MM, np.zeros_like(unclaimed))
+            )
             unclaimed[surroundings] = False
         else:
             fruitless += 1
@@ -74,12 +78,16 @@ def detectable_depth(residuals: Residuals, correlation: Array) -> float:
     return needed * median(residuals.noise[judged]) / gain if gain * LOUDEST > needed else math.inf
 
 
-def _fit_templates(residuals: Residuals, correlation: Array, unclaimed: Array, seed: int, partner: int) -> Finding:
+def _fit_templates(
+    residuals: Residuals, correlation: Array, unclaimed: Array, seed: int, partner: int
+) -> Finding:
     entries, normal = residuals.entries, residuals.normals[seed]
     found = np.empty(len(entries) + 1, np.int64)
     near = found[: neighbours(residuals.buckets, seed, HALF_LENGTH * MM, found)]
     near = near[unclaimed[near] & (residuals.normals[near] @ normal > 0.3)]
-    u, v = frame_with_z(normal, entries[partner] - entries[seed]).T[:2] @ (entries[near] - entries[seed]).T / MM
+    u, v = (
+        frame_with_z(normal, entries[partner] - entries[seed]).T[:2] @ (entries[near] - entries[seed]).T / MM
+    )
     sigmas = residuals.sigmas[near]
 
     def significance(weights: Array) -> float:
@@ -88,11 +96,15 @@ def _fit_templates(residuals: Residuals, correlation: Array, unclaimed: Array, s
             return 0.0
         witnessed = np.minimum(sigmas[inside], max(3.0, np.sort(sigmas[inside])[-FEWEST_WITNESSES]))
         flat = residuals.buckets.flat[near[inside]] * (residuals.buckets.size / residuals.pitch)
-        return float(weights[inside] @ witnessed) / math.sqrt(sum_variance(flat, weights[inside], correlation) + 0.1)
+        return float(weights[inside] @ witnessed) / math.sqrt(
+            sum_variance(flat, weights[inside], correlation) + 0.1
+        )
 
     (groove_match, groove), (pit_match, pit) = fit_groove(u, v, sigmas), fit_pit(u, v, sigmas)
     elongated = groove_match > pit_match
-    return Finding(max(significance(groove), significance(pit)), near[(groove if elongated else pit) > 0], elongated)
+    return Finding(
+        max(significance(groove), significance(pit)), near[(groove if elongated else pit) > 0], elongated
+    )
 
 
 @kernel

@@ -26,8 +26,12 @@ def read_scan(path: str | Path) -> Scan:
     except InputError as error:
         raise InputError(f"{path}: {error}") from error
     except Exception as error:  # the libraries raise whatever a damaged file trips over
-        raise InputError(f"{path}: damaged, truncated or not a {path.suffix[1:].upper()} point cloud") from error
-    ranges = np.abs(points[:, 0] - origin[0]) + np.abs(points[:, 1] - origin[1]) + np.abs(points[:, 2] - origin[2])
+        raise InputError(
+            f"{path}: damaged, truncated or not a {path.suffix[1:].upper()} point cloud"
+        ) from error
+    ranges = (
+        np.abs(points[:, 0] - origin[0]) + np.abs(points[:, 1] - origin[1]) + np.abs(points[:, 2] - origin[2])
+    )
     valid = np.isfinite(ranges) & (ranges > 0)
     if not valid.any():
         raise InputError(f"{path}: the file holds no valid points")
@@ -43,13 +47,23 @@ def _read_pcd(path: Path) -> tuple[Array, tuple[int, int] | None, Array]:
     header = cloud.metadata
     points = np.array(cloud.numpy(("x", "y", "z")), np.result_type(cloud.pc_data.dtype["x"], np.float32))
     if len(points) != header.points:
-        raise InputError(f"truncated: the header promises {header.points} points, the file holds {len(points)}")
+        raise InputError(
+            f"truncated: the header promises {header.points} points, the file holds {len(points)}"
+        )
     organised = header.height > 1 and header.height * header.width == len(points)
-    return points.reshape(-1, 3), (header.height, header.width) if organised else None, np.array(header.viewpoint[:3])
+    return (
+        points.reshape(-1, 3),
+        (header.height, header.width) if organised else None,
+        np.array(header.viewpoint[:3]),
+    )
 
 
 def _read_ply(path: Path) -> tuple[Array, None, Array]:
     from trimesh.exchange.ply import load_ply
 
     with path.open("rb") as file:
-        return np.array(load_ply(file, skip_materials=True, fix_texture=False)["vertices"], float), None, np.zeros(3)
+        return (
+            np.array(load_ply(file, skip_materials=True, fix_texture=False)["vertices"], float),
+            None,
+            np.zeros(3),
+        )

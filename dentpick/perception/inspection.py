@@ -46,14 +46,29 @@ def inspect(scan: Scan, cell: Cell = DEFAULT_CELL) -> Inspection:
     instances, debris = find_instances(points, sensor, table)
     instances.sort(key=lambda found: found.solid.center[0] / np.linalg.norm(found.solid.center - sensor))
     parts = [
-        Part(id, found.shape, found.solid, found.fit, indices[found.members], points[found.members], np.zeros(len(found.members)))
+        Part(
+            id,
+            found.shape,
+            found.solid,
+            found.fit,
+            indices[found.members],
+            points[found.members],
+            np.zeros(len(found.members)),
+        )
         for id, found in enumerate(instances, 1)
     ]
-    residuals = [None if part.shape == "other" else measure_residuals(part.solid, part.points, sensor) for part in parts]
+    residuals = [
+        None if part.shape == "other" else measure_residuals(part.solid, part.points, sensor)
+        for part in parts
+    ]
     correlation = measure_correlation([each for each in residuals if each])
     parts = [
-        judge(part, each, correlation, cell.inspection) if each else replace(part, reason="no cone, cylinder or box fits it")
+        judge(part, each, correlation, cell.inspection)
+        if each
+        else replace(part, reason="no cone, cylinder or box fits it")
         for part, each in zip(parts, residuals, strict=True)
     ]
     T_scan_table = invert(table.T_table_scan)
-    return Inspection([part.moved(T_scan_table) for part in parts], table, apply(T_scan_table, points[debris]), scan)
+    return Inspection(
+        [part.moved(T_scan_table) for part in parts], table, apply(T_scan_table, points[debris]), scan
+    )

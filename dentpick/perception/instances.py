@@ -46,7 +46,9 @@ def find_instances(points: Array, sensor: Array, table: Table) -> tuple[list[Ins
             debris.append(remaining)
             continue
         own = points[remaining]
-        sighting = Sighting(sensor, table.height_at(*own[spaced(len(own), 50), :2].mean(axis=0)), pitch, table.noise)
+        sighting = Sighting(
+            sensor, table.height_at(*own[spaced(len(own), 50), :2].mean(axis=0)), pitch, table.noise
+        )
         solid = fit_primitive(own, sighting)
         fit = float((np.abs(solid.distance(own)) < tolerance).mean())
         if fit >= GOOD_FIT:
@@ -74,4 +76,6 @@ def _shape_of(solid: Solid) -> Shape:
 def _longest_side_first(solid: Solid) -> Solid:
     if solid.size[0] >= solid.size[1]:
         return solid
-    return Solid(solid.form, solid.size[[1, 0, 2]], solid.edge_radius, solid.pose @ rigid(rotation(Z, np.pi / 2)))
+    return Solid(
+        solid.form, solid.size[[1, 0, 2]], solid.edge_radius, solid.pose @ rigid(rotation(Z, np.pi / 2))
+    )

@@ -29,6 +29,9 @@ class Defect:
     def moved(self, T: Array) -> "Defect":
         return replace(self, center=apply(T, self.center), footprint=apply(T, self.footprint))
 
+    def describe(self) -> str:
+        return f"{self.kind} {self.length * 1e3:.1f} × {self.width * 1e3:.1f} mm, {self.depth * 1e3:.1f} deep"
+
     def to_dict(self) -> dict[str, Any]:
         sizes = {name: round(getattr(self, name), 6) for name in ("depth", "length", "width")}
         return {"kind": self.kind, "center": rounded(self.center), **sizes}
@@ -63,6 +66,13 @@ class Part:
         defects = tuple(defect.moved(T) for defect in self.defects)
         return replace(self, solid=self.solid.moved(T), points=apply(T, self.points), defects=defects)
 
+    def describe(self) -> str:
+        size = " × ".join(f"{side * 1e3:.1f}" for side in self.size)
+        details = (
+            "; ".join(defect.describe() for defect in self.defects) or self.reason or f"{self.seen:.0%} seen"
+        )
+        return f"part {self.id}, {self.shape} {size} mm: {self.verdict} ({details})"
+
     def to_dict(self) -> dict[str, Any]:
         return {
             "id": self.id,
@@ -73,6 +83,8 @@ class Part:
             "reason": self.reason,
             "score": round(self.score, 4),
             "seen": round(self.seen, 3),
-            "detectable_depth": round(self.detectable_depth, 6) if math.isfinite(self.detectable_depth) else None,
+            "detectable_depth": round(self.detectable_depth, 6)
+            if math.isfinite(self.detectable_depth)
+            else None,
             "defects": [defect.to_dict() for defect in self.defects],
         }

@@ -73,7 +73,9 @@ def _upright_guesses(points: Array, floor: float) -> list[Solid]:
     if radius_squared > 0 and linear < 0:
         radius, height = math.sqrt(radius_squared), min(-2 * radius_squared / linear, 3 * z.max())
         center = (*(points[:, :2].mean(axis=0) + np.array([a, b])), floor + height / 2)
-        guesses.append(Solid(CONE, np.array([2 * radius, 2 * radius, height]), FIRST_EDGE_RADIUS, rigid(position=center)))
+        guesses.append(
+            Solid(CONE, np.array([2 * radius, 2 * radius, height]), FIRST_EDGE_RADIUS, rigid(position=center))
+        )
     return guesses
 
 
@@ -87,20 +89,35 @@ def _close_unseen_sides(solid: Solid, points: Array, tolerance: float, sighting:
     if solid.form == BOX:
         local, sensor = (apply(invert(solid.pose), each) for each in (points, sighting.sensor))
         for axis in range(2):
-            low[axis], high[axis] = (s * _side_position(solid, local, sensor, axis, s, tolerance, sighting) for s in (-1, 1))
+            low[axis], high[axis] = (
+                s * _side_position(solid, local, sensor, axis, s, tolerance, sighting) for s in (-1, 1)
+            )
     size = np.maximum(high - low, 0.002)
-    return Solid(solid.form, size, min(solid.edge_radius, size.min() / 6), solid.pose @ rigid(position=(low + high) / 2))
+    return Solid(
+        solid.form,
+        size,
+        min(solid.edge_radius, size.min() / 6),
+        solid.pose @ rigid(position=(low + high) / 2),
+    )
 
 
-def _side_position(box: Solid, local: Array, sensor: Array, axis: int, side: int, tolerance: float, sighting: Sighting) -> float:
+def _side_position(
+    box: Solid, local: Array, sensor: Array, axis: int, side: int, tolerance: float, sighting: Sighting
+) -> float:
     """How far out one side of a box is: by its own points if it has enough, else by where the top ends."""
     half, outward = box.size / 2, side * local[:, axis]
     on_top = local[:, 2] > half[2] - box.edge_radius - min(tolerance, 0.001)
     facing = (side * sensor[axis] - half[axis]) / math.sqrt(sensor @ sensor)
-    own = np.count_nonzero(~on_top & (np.abs(outward - half[axis]) < tolerance) & (np.abs(local[:, 1 - axis]) < half[1 - axis] - 0.003))
+    own = np.count_nonzero(
+        ~on_top
+        & (np.abs(outward - half[axis]) < tolerance)
+        & (np.abs(local[:, 1 - axis]) < half[1 - axis] - 0.003)
+    )
     expected = box.size[2] * box.size[1 - axis] * facing / sighting.pitch**2
     if on_top.sum() < 20 or (facing > 0 and own > (15 if facing > WELL_SEEN else max(30, 0.4 * expected))):
         return float(half[axis])
     # Erring inwards is safe: a side placed too far out would make all its points look sunken.
-    hidden_by_rounding = box.edge_radius * (1 - math.sqrt(1 - min(facing - 0.2, 0) ** 2)) if facing > -0.8 else 0.0
+    hidden_by_rounding = (
+        box.edge_radius * (1 - math.sqrt(1 - min(facing - 0.2, 0) ** 2)) if facing > -0.8 else 0.0
+    )
     return float(np.sort(outward[on_top])[-3]) + hidden_by_rounding

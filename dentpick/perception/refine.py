@@ -27,7 +27,9 @@ def refine(solid: Solid, points: Array, free: Array, tolerances: Array) -> Solid
 
 
 @kernel
-def _normal_equations(form: int, sizes: Array, pose: Array, points: Array, tolerance: float, free: Array) -> tuple[Array, Array]:
+def _normal_equations(
+    form: int, sizes: Array, pose: Array, points: Array, tolerance: float, free: Array
+) -> tuple[Array, Array]:
     hx, hy, hz, edge = sizes[0], sizes[1], sizes[2], sizes[3]
     dims: Dims = (hx, hy, hz, edge)
     matrix, gradient, row = np.zeros((10, 10)), np.zeros(10), np.zeros(10)
@@ -37,7 +39,11 @@ def _normal_equations(form: int, sizes: Array, pose: Array, points: Array, toler
         if abs(d) >= tolerance:
             continue
         row[0], row[1], row[2] = nx, ny, nz
-        row[3], row[4], row[5] = (y * nz - z * ny) / LEVER, (z * nx - x * nz) / LEVER, (x * ny - y * nx) / LEVER
+        row[3], row[4], row[5] = (
+            (y * nz - z * ny) / LEVER,
+            (z * nx - x * nz) / LEVER,
+            (x * ny - y * nx) / LEVER,
+        )
         if form == BOX:
             row[6], row[7], row[8], row[9] = abs(nx), abs(ny), abs(nz), 1 - abs(nx) - abs(ny) - abs(nz)
         elif form == CYLINDER:
@@ -69,7 +75,10 @@ def _take_step(form: int, sizes: Array, pose: Array, step: Array) -> None:
         sin, cos = math.sin(step[3 + axis] / LEVER), math.cos(step[3 + axis] / LEVER)
         a, b = (axis + 1) % 3, (axis + 2) % 3
         for row in range(3):
-            pose[row, a], pose[row, b] = cos * pose[row, a] + sin * pose[row, b], cos * pose[row, b] - sin * pose[row, a]
+            pose[row, a], pose[row, b] = (
+                cos * pose[row, a] + sin * pose[row, b],
+                cos * pose[row, b] - sin * pose[row, a],
+            )
         sizes[axis] = max(sizes[axis] + step[6 + axis], 0.001)
     if form != BOX:
         sizes[1] = sizes[0]

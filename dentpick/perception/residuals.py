@@ -48,7 +48,9 @@ def measure_residuals(solid: Solid, points: Array, sensor: Array) -> Residuals |
     T_solid_table = invert(solid.pose)
     local = apply(T_solid_table, points[order])
     eye = apply(T_solid_table, sensor)
-    entries, normals, facing, depths, to_edge, on_outline = _meet_surface(solid.form, solid.dims, local, eye, pitch)
+    entries, normals, facing, depths, to_edge, on_outline = _meet_surface(
+        solid.form, solid.dims, local, eye, pitch
+    )
     on_face = (facing > 0) & (to_edge > solid.edge_radius + 0.7 * pitch)
     judged = on_face & (facing > GRAZING)
     if judged.sum() < 40:
@@ -67,7 +69,9 @@ def _noise_by_incidence(depths: Array, facing: Array, judged: Array) -> Array:
     """A power law in the cosine of incidence, through the spread in each band of it."""
     slant = np.log(np.maximum(facing, GRAZING))
     band_of = np.minimum((slant / math.log(GRAZING) * INCIDENCE_BANDS).astype(int), INCIDENCE_BANDS - 1)
-    bands = [band for i in range(INCIDENCE_BANDS) if (band := np.flatnonzero(judged & (band_of == i))).size >= 10]
+    bands = [
+        band for i in range(INCIDENCE_BANDS) if (band := np.flatnonzero(judged & (band_of == i))).size >= 10
+    ]
     weights = np.array([len(band) for band in bands])
     x = np.array([slant[band].mean() for band in bands])
     y = np.log([max(spread(depths[band]), NOISE_FLOOR) for band in bands])
@@ -102,14 +106,20 @@ def _meet_surface(form: int, dims: Dims, points: Array, sensor: Array, pitch: fl
         back = max(-signed, 0.0) * 8 + 0.001
         if distance(form, dims, x - back * dx, y - back * dy, z - back * dz)[0] <= 0:
             back = across
-        behind = back - trace(form, dims, (x - back * dx, y - back * dy, z - back * dz), (dx, dy, dz), back + across)
+        behind = back - trace(
+            form, dims, (x - back * dx, y - back * dy, z - back * dz), (dx, dy, dz), back + across
+        )
         depths[i] = -signed
         if math.isfinite(behind):
             x, y, z = x - behind * dx, y - behind * dy, z - behind * dz
             _, nx, ny, nz = distance(form, dims, x, y, z)
             facing[i] = -(nx * dx + ny * dy + nz * dz)
             if facing[i] < 0.5:
-                beside = (x + pitch * nx - across * dx, y + pitch * ny - across * dy, z + pitch * nz - across * dz)
+                beside = (
+                    x + pitch * nx - across * dx,
+                    y + pitch * ny - across * dy,
+                    z + pitch * nz - across * dz,
+                )
                 on_outline[i] = math.isinf(trace(form, dims, beside, (dx, dy, dz), 2 * across))
         entries[i, 0], entries[i, 1], entries[i, 2] = x, y, z
         normals[i, 0], normals[i, 1], normals[i, 2] = nx, ny, nz

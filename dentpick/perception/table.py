@@ -77,7 +77,11 @@ def _table_frame(on_table: Array, everything: Array, sensor: Array) -> Array:
 
 @kernel
 def _cubic(c: Array, x: float, y: float) -> float:
-    return c[0] + x * (c[1] + x * (c[3] + x * c[6] + y * c[7]) + y * c[4]) + y * (c[2] + y * (c[5] + x * c[8] + y * c[9]))
+    return (
+        c[0]
+        + x * (c[1] + x * (c[3] + x * c[6] + y * c[7]) + y * c[4])
+        + y * (c[2] + y * (c[5] + x * c[8] + y * c[9]))
+    )
 
 
 @kernel

@@ -30,7 +30,10 @@ def probe(buckets: Buckets, sigmas: Array, usable: Array, pitch: float) -> tuple
     pits, grooves, partners = np.zeros(count), np.zeros(count), np.arange(count)
     found = np.empty(count + 1, np.int64)
     half_width = max(0.9, pitch * 1e3)
-    sin, cos = np.sin(np.arange(HEADINGS) * math.pi / HEADINGS), np.cos(np.arange(HEADINGS) * math.pi / HEADINGS)
+    sin, cos = (
+        np.sin(np.arange(HEADINGS) * math.pi / HEADINGS),
+        np.cos(np.arange(HEADINGS) * math.pi / HEADINGS),
+    )
     sums, norms = np.empty(HEADINGS), np.empty(HEADINGS)
     for i in range(count):
         if not usable[i] or sigmas[i] < 0.8:
@@ -46,7 +49,10 @@ def probe(buckets: Buckets, sigmas: Array, usable: Array, pitch: float) -> tuple
         for k in range(near):
             j = found[k]
             if usable[j]:
-                x, y = (flat[j, 0] - flat[i, 0]) * to_mm / half_width, (flat[j, 1] - flat[i, 1]) * to_mm / half_width
+                x, y = (
+                    (flat[j, 0] - flat[i, 0]) * to_mm / half_width,
+                    (flat[j, 1] - flat[i, 1]) * to_mm / half_width,
+                )
                 for h in range(HEADINGS):
                     weight = max(0.0, 1 - (y * cos[h] - x * sin[h]) ** 2)
                     sums[h] += weight * sigmas[j]
@@ -116,7 +122,11 @@ def _climb(shape: Array, steps: Array, low: Array, high: Array, u: Array, v: Arr
             if move >= 0:
                 k = move // 2
                 trial[k] = min(max(shape[k] + steps[k] * scale * (1 - 2 * (move % 2)), low[k]), high[k])
-            match = _pit_match(trial, u, v, sigmas) if len(shape) == 3 else _groove_match(trial, u, v, sigmas, sums)
+            match = (
+                _pit_match(trial, u, v, sigmas)
+                if len(shape) == 3
+                else _groove_match(trial, u, v, sigmas, sums)
+            )
             if match > best:
                 best, improved = match, move >= 0
                 for k in range(len(shape)):
@@ -129,7 +139,11 @@ def _climb(shape: Array, steps: Array, low: Array, high: Array, u: Array, v: Arr
 
 
 GROOVE_SEARCH = np.array(
-    [(0.5, 0.1, 0.025, 0.4), (-2, -0.7, -SHARPEST_BEND, GROOVE_WIDTHS[0]), (2, 0.7, SHARPEST_BEND, GROOVE_WIDTHS[1])]
+    [
+        (0.5, 0.1, 0.025, 0.4),
+        (-2, -0.7, -SHARPEST_BEND, GROOVE_WIDTHS[0]),
+        (2, 0.7, SHARPEST_BEND, GROOVE_WIDTHS[1]),
+    ]
 )
 PIT_SEARCH = np.array([(1.0, 1.0, 1.0), (-9, -9, PIT_RADII[0]), (9, 9, PIT_RADII[1])])
 

@@ -14,7 +14,9 @@ SEARCH_RADIUS = 0.03
 FEWEST_POINTS = 60
 
 
-def track(solid: Solid, neighbours: list[Solid], scan: Scan, table: Table, T_world_scan: Array) -> Solid | None:
+def track(
+    solid: Solid, neighbours: list[Solid], scan: Scan, table: Table, T_world_scan: Array
+) -> Solid | None:
     """Where on the table the solid is now; None if it is gone or lies otherwise.
 
     If the hovering gripper hides it, it is taken to be where it was.

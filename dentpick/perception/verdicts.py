@@ -18,7 +18,9 @@ def judge(part: Part, residuals: Residuals, correlation: Array, limits: Inspecti
     detection = detect(residuals, correlation)
     rejecting_depth = {"dent": limits.reject_dent_depth, "scratch": limits.reject_scratch_depth}
     measured = [(finding, measure_defect(residuals, finding)) for finding in detection.findings]
-    rejecting = [(finding, defect) for finding, defect in measured if defect.depth >= rejecting_depth[defect.kind]]
+    rejecting = [
+        (finding, defect) for finding, defect in measured if defect.depth >= rejecting_depth[defect.kind]
+    ]
     certain = [(finding, defect) for finding, defect in rejecting if finding.significance >= SIGNIFICANT]
 
     heat = np.minimum(_squash(np.maximum(detection.evidence, 0)), 0.49)
@@ -28,9 +30,13 @@ def judge(part: Part, residuals: Residuals, correlation: Array, limits: Inspecti
     defect_map = np.empty_like(heat)
     defect_map[residuals.indices] = heat
 
-    seen = min(1.0, float((1 / residuals.facing[residuals.judged]).sum()) * residuals.pitch**2 / part.solid.area)
+    seen = min(
+        1.0, float((1 / residuals.facing[residuals.judged]).sum()) * residuals.pitch**2 / part.solid.area
+    )
     detectable = max(detectable_depth(residuals, correlation), limits.reject_scratch_depth)
-    strongest = max((f.significance for f, _ in rejecting), default=min(detection.strongest, 0.95 * SIGNIFICANT))
+    strongest = max(
+        (f.significance for f, _ in rejecting), default=min(detection.strongest, 0.95 * SIGNIFICANT)
+    )
     reason = ""
     if not certain:
         if detectable > max(limits.max_detectable_depth, limits.reject_scratch_depth):

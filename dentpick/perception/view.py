@@ -58,7 +58,9 @@ def neighbours(buckets: Buckets, i: int, radius: float, found: Array) -> int:
     x, y, count = flat[i, 0], flat[i, 1], 0
     first, last = max(int(x - reach), 0), min(int(x + reach), buckets.columns - 1)
     for row in range(max(int(y - reach), 0), min(int(y + reach) + 1, buckets.rows)):
-        for j in range(buckets.starts[row * buckets.columns + first], buckets.starts[row * buckets.columns + last + 1]):
+        for j in range(
+            buckets.starts[row * buckets.columns + first], buckets.starts[row * buckets.columns + last + 1]
+        ):
             found[count] = j
             count += (flat[j, 0] - x) ** 2 + (flat[j, 1] - y) ** 2 <= reach * reach
     return count

@@ -38,7 +38,9 @@ def find_pinches(solid: Solid, gripper: GripperConfig) -> Pinches:
     for side in (1, -1):
         starts = (pad * (side, 1, 1)) @ poses[:, :3, :3].transpose(0, 2, 1) + poses[:, None, :3, 3]
         inward = np.broadcast_to(-side * poses[:, None, :3, 0], starts.shape)
-        runs = solid.trace(starts.reshape(-1, 3), inward.reshape(-1, 3), 2 * reach).reshape(len(poses), len(pad))
+        runs = solid.trace(starts.reshape(-1, 3), inward.reshape(-1, 3), 2 * reach).reshape(
+            len(poses), len(pad)
+        )
         first = np.minimum(runs.min(axis=1), reach)
         touching = runs < first[:, None] + 2e-4
         touch = (starts * touching[..., None]).sum(axis=1) / np.maximum(touching.sum(axis=1), 1)[:, None]
@@ -58,7 +60,9 @@ def _squeeze_lines(solid: Solid) -> tuple[Array, Array]:
         centers = np.concatenate([np.insert(shares, axis, 0, axis=1) for axis in range(3)]) * solid.size
         closings = np.repeat(np.eye(3), len(shares), axis=0)
     else:
-        heights = np.array([-0.1, 0.0, 0.1, 0.2] if solid.form == CONE else [-0.15, 0.0, 0.15, 0.3]) * solid.size[2]
+        heights = (
+            np.array([-0.1, 0.0, 0.1, 0.2] if solid.form == CONE else [-0.15, 0.0, 0.15, 0.3]) * solid.size[2]
+        )
         around = np.column_stack([np.cos(ROUND_HEADINGS), np.sin(ROUND_HEADINGS), 0 * ROUND_HEADINGS])
         centers, closings = np.repeat(heights, len(around))[:, None] * Z, np.tile(around, (len(heights), 1))
     closings = closings @ solid.pose[:3, :3].T

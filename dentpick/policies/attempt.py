@@ -28,7 +28,9 @@ GENTLE_SPEED = 0.5
 class Attempt:
     """Starts at home and ends there, unless it ends holding the part or has dropped it."""
 
-    def __init__(self, devices: Devices, workspace: Workspace, task: Task, observer: Observer | None = None) -> None:
+    def __init__(
+        self, devices: Devices, workspace: Workspace, task: Task, observer: Observer | None = None
+    ) -> None:
         self._devices, self._workspace, self._task = devices, workspace, task
         self._cell = workspace.cell
         self._notify: Observer = observer or (lambda phase, route: None)
@@ -59,7 +61,13 @@ class Attempt:
         """Look under the hovering gripper, and go after a part that has moved only a little."""
         workspace, solid = self._workspace, route.part.solid
         neighbours = [part.solid for part in workspace.parts if part.id != route.part.id]
-        now = track(solid, neighbours, self._devices.camera.capture(), workspace.inspection.table, workspace.T_world_scan)
+        now = track(
+            solid,
+            neighbours,
+            self._devices.camera.capture(),
+            workspace.inspection.table,
+            workspace.T_world_scan,
+        )
         if now is None:
             return None
         motion = now.pose @ invert(solid.pose)
@@ -69,9 +77,10 @@ class Attempt:
             return route
         if deviation > self._cell.recovery.max_deviation:
             return None
-        place = self._cell.places[self._task.place] if self._task.place else None
-        planner = RoutePlanner(workspace, route.part.moved(motion), route.grasp.moved(motion), self._devices.arm.state().joints)
-        followed = planner.plan(place)
+        planner = RoutePlanner(
+            workspace, route.part.moved(motion), route.grasp.moved(motion), self._devices.arm.state().joints
+        )
+        followed = planner.plan(self._task.place)
         if followed is None:
             return None
         for joints in followed.approach:
@@ -100,7 +109,10 @@ class Attempt:
         arm, gripper, delivery = self._devices.arm, self._devices.gripper, route.delivery
         if delivery is None:
             return "done"
-        if not (arm.move_joints(delivery.carry, self._speed, self._lost) and arm.move_linear(delivery.release, self._speed, self._lost)):
+        if not (
+            arm.move_joints(delivery.carry, self._speed, self._lost)
+            and arm.move_linear(delivery.release, self._speed, self._lost)
+        ):
             return "dropped"
         gripper.open(self._opening)
         arm.move_linear(delivery.above)

@@ -41,7 +41,12 @@ class Grasp:
     def to_dict(self) -> dict[str, Any]:
         scores = {name: round(score, 4) for name, score in self.scores.items()}
         gap = round(self.defect_gap, 6) if math.isfinite(self.defect_gap) else None
-        return {"pose": rounded(self.pose), "width": round(self.width, 6), "scores": scores, "defect_gap": gap}
+        return {
+            "pose": rounded(self.pose),
+            "width": round(self.width, 6),
+            "scores": scores,
+            "defect_gap": gap,
+        }
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,7 +66,9 @@ def rank_grasps(part: Part, workspace: Workspace) -> GraspSet:
     if not len(poses):
         return GraspSet([], 0.0)
     at_grasp, on_approach = _clearances(pinches, part, workspace)
-    free = (widths + 2 * LEAST_JAW_ROOM <= gripper.stroke) & (np.minimum(at_grasp, on_approach) >= LEAST_CLEARANCE)
+    free = (widths + 2 * LEAST_JAW_ROOM <= gripper.stroke) & (
+        np.minimum(at_grasp, on_approach) >= LEAST_CLEARANCE
+    )
     feasible = free.copy()
     if workspace.calibrated and free.any():
         kinematics = kinematics_of(workspace.cell)
@@ -89,7 +96,11 @@ def _clearances(pinches: Pinches, part: Part, workspace: Workspace) -> tuple[Arr
     gripper, obstacles, poses = workspace.cell.gripper, workspace.obstacles, pinches.poses
     sideways = poses[:, :3, 0] * opening_for(pinches.widths, gripper)[:, None] / 2
     at_grasp, on_approach = np.full((2, len(poses)), SAFETY_MARGIN)
-    for side, solids in (0, [palm_solid(gripper)]), (1, finger_solids(gripper, 1)), (-1, finger_solids(gripper, -1)):
+    for side, solids in (
+        (0, [palm_solid(gripper)]),
+        (1, finger_solids(gripper, 1)),
+        (-1, finger_solids(gripper, -1)),
+    ):
         carriers = poses.copy()
         carriers[:, :3, 3] += side * sideways
         # The palm must clear the target too; the fingers do by their opening.
@@ -119,17 +130,23 @@ def _defects_under_pads(pinches: Pinches, part: Part, gripper: GripperConfig) ->
     sample = spaced(len(part.points), 1000)
     damage = np.concatenate([np.empty((0, 3)), *(defect.footprint for defect in part.defects)])
     pad = gripper.pad_width / 2, gripper.pad_length / 2
-    return _under_pads(pinches.poses, pinches.widths, pad, part.points[sample], part.defect_map[sample], damage)
+    return _under_pads(
+        pinches.poses, pinches.widths, pad, part.points[sample], part.defect_map[sample], damage
+    )
 
 
 @kernel
 def _pad_distance(T: Array, width: float, pad: tuple[float, float], points: Array, i: int) -> float:
     x, y, z = to_local(T, points[i, 0], points[i, 1], points[i, 2])
-    return math.sqrt(max(width / 2 - abs(x), 0.0) ** 2 + max(abs(y) - pad[0], 0.0) ** 2 + max(abs(z) - pad[1], 0.0) ** 2)
+    return math.sqrt(
+        max(width / 2 - abs(x), 0.0) ** 2 + max(abs(y) - pad[0], 0.0) ** 2 + max(abs(z) - pad[1], 0.0) ** 2
+    )
 
 
 @kernel
-def _under_pads(poses: Array, widths: Array, pad: tuple[float, float], points: Array, heat: Array, damage: Array) -> tuple[Array, Array]:
+def _under_pads(
+    poses: Array, widths: Array, pad: tuple[float, float], points: Array, heat: Array, damage: Array
+) -> tuple[Array, Array]:
     means, gaps = np.zeros(len(poses)), np.full(len(poses), np.inf)
     for g in range(len(poses)):
         T, total, count = poses[g], 0.0, 0

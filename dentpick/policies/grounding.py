@@ -42,7 +42,10 @@ def matching_parts(task: Task, workspace: Workspace) -> tuple[list[Part], str]:
     for rival in sure + doubtful:
         if rival != best and distances[rival] < distances[best] + TIE:
             why = _doubt(parts[rival]) if rival in doubtful else "they are level"
-            return [], f"cannot tell whether part {parts[best].id} or part {parts[rival].id} is the {wanted}: {why}"
+            return (
+                [],
+                f"cannot tell whether part {parts[best].id} or part {parts[rival].id} is the {wanted}: {why}",
+            )
     return [parts[best]], ""
 
 

@@ -93,7 +93,9 @@ def _condition(target: list[Token]) -> Any:
             if negation:
                 words = f"{negation.words} {token.words}"
                 if token.meaning not in OPPOSITES:
-                    raise NotUnderstood(f'"{words}" leaves other damage open: say "with no defects" for a clean part')
+                    raise NotUnderstood(
+                        f'"{words}" leaves other damage open: say "with no defects" for a clean part'
+                    )
                 token, negation = Token(token.role, OPPOSITES[token.meaning], words), None
             stated.append(token)
     if {token.meaning for token in stated} & {"dent", "scratch"}:  # "the defective cube with a dent"
@@ -115,5 +117,7 @@ def _explain(tokens: list[Token], roles: str) -> str:
         return f'{quote(0)} names no part: say cone, cube, cylinder, prism or "part"'
     if re.fullmatch(f"mu?{TARGET}", roles):
         return f"{quote(0)} does not say where to put it"
-    understood = [end for end in range(len(roles)) if re.fullmatch(f"[pm]u?{TARGET}(?:{DESTINATION})?", roles[:end])]
+    understood = [
+        end for end in range(len(roles)) if re.fullmatch(f"[pm]u?{TARGET}(?:{DESTINATION})?", roles[:end])
+    ]
     return f"cannot account for {quote(max(understood, default=1))}"

@@ -34,7 +34,9 @@ class Role(StrEnum):
 
 _PHRASES: dict[Role, dict[str, str]] = {
     Role.PICK: {"": "pick, grab, grasp, take, get, lift, fetch, select, choose, pick out, pickup, grip"},
-    Role.PUT: {"": "put, place, move, drop, set, bring, carry, transfer, deposit, throw, toss, pick and place"},
+    Role.PUT: {
+        "": "put, place, move, drop, set, bring, carry, transfer, deposit, throw, toss, pick and place"
+    },
     Role.UP: {"": "up, down"},
     Role.ARTICLE: {"": "the, a, an, any, some, any one, a single"},
     Role.SHAPE: {
@@ -43,7 +45,9 @@ _PHRASES: dict[Role, dict[str, str]] = {
         "cylinder": "cylinder, cylindrical",
         "prism": "prism, rectangular prism, cuboid, rectangular block, rectangular",
     },
-    Role.NOUN: {"": "part, workpiece, work piece, object, piece, item, one, thing, anything, something, component"},
+    Role.NOUN: {
+        "": "part, workpiece, work piece, object, piece, item, one, thing, anything, something, component"
+    },
     Role.CONDITION: {
         "defective": "defective, damaged, faulty, flawed, bad",
         "clean": "clean, good, intact, flawless, undamaged, perfect, nondefective, defect free, damage free",
@@ -88,7 +92,9 @@ _PHRASES: dict[Role, dict[str, str]] = {
         "avoid_defects": "without touching the defect, without touching the damage, without gripping the defect, "
         "without gripping the damage, avoiding the defect, avoiding the damage",
     },
-    Role.FILLER: {"": "please, kindly, now, right now, can you, could you, would you, for me, thanks, thank you"},
+    Role.FILLER: {
+        "": "please, kindly, now, right now, can you, could you, would you, for me, thanks, thank you"
+    },
 }
 
 LEXICON: dict[tuple[str, ...], tuple[Role, str]] = {

@@ -40,7 +40,13 @@ class Outcome:
     tries: list[Try]
 
 
-def pick(devices: Devices, cell: Cell, task: Task, policy: Policy = geometric_policy, observer: Observer | None = None) -> Outcome:
+def pick(
+    devices: Devices,
+    cell: Cell,
+    task: Task,
+    policy: Policy = geometric_policy,
+    observer: Observer | None = None,
+) -> Outcome:
     """Carry out one task. The arm must be at home, out of the camera's view."""
     plans: list[Plan] = []
     tries: list[Try] = []
@@ -68,7 +74,9 @@ def _reranked(choices: list[Choice], tries: list[Try]) -> list[Choice]:
     """Without the grasps that failed, and with parts that keep failing last."""
     ranked = []
     for choice in choices:
-        failed = [tried.route.grasp for tried in tries if tried.result != "moved" and _same_part(choice, tried)]
+        failed = [
+            tried.route.grasp for tried in tries if tried.result != "moved" and _same_part(choice, tried)
+        ]
         fresh = [grasp for grasp in choice.grasps if not any(_same_grasp(grasp, other) for other in failed)]
         ranked.append((len(failed) >= TRIES_BEFORE_RETARGETING, replace(choice, grasps=fresh)))
     return [choice for _, choice in sorted(ranked, key=lambda pair: pair[0])]
@@ -76,7 +84,9 @@ def _reranked(choices: list[Choice], tries: list[Try]) -> list[Choice]:
 
 def _same_part(choice: Choice, tried: Try) -> bool:
     before = tried.route.part
-    return choice.part.shape == before.shape and bool(np.linalg.norm(choice.part.center - before.center) < SAME_PART)
+    return choice.part.shape == before.shape and bool(
+        np.linalg.norm(choice.part.center - before.center) < SAME_PART
+    )
 
 
 def _same_grasp(a: Grasp, b: Grasp) -> bool:

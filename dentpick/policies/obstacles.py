@@ -21,7 +21,9 @@ class Obstacles:
 
     def __init__(self, points_by_owner: dict[int, Array]) -> None:
         points = np.concatenate([np.empty((0, 3)), *points_by_owner.values()])
-        owners = np.repeat(list(points_by_owner), [len(each) for each in points_by_owner.values()]).astype(int)
+        owners = np.repeat(list(points_by_owner), [len(each) for each in points_by_owner.values()]).astype(
+            int
+        )
         keys = voxel_keys(points, CLUMP)
         order = np.lexsort((keys, owners))
         points, keys, owners = points[order], keys[order], owners[order]
@@ -34,7 +36,16 @@ class Obstacles:
         clumps = np.flatnonzero(self._owners != ignore)
         least = np.full(len(carriers), SAFETY_MARGIN)
         for solid in solids:
-            _approach(solid.form, solid.dims, carriers @ solid.pose, self._points, self._starts, self._centers, clumps, least)
+            _approach(
+                solid.form,
+                solid.dims,
+                carriers @ solid.pose,
+                self._points,
+                self._starts,
+                self._centers,
+                clumps,
+                least,
+            )
         return least
 
 
@@ -47,7 +58,9 @@ def height_above_table(solids: Sequence[Solid], carriers: Array) -> Array:
 def _lowest(form: int, dims: tuple[float, float, float, float], poses: Array) -> Array:
     heights = np.empty(len(poses))
     for i in range(len(poses)):
-        heights[i] = poses[i, 2, 3] - reach_along(form, dims, -poses[i, 2, 0], -poses[i, 2, 1], -poses[i, 2, 2])
+        heights[i] = poses[i, 2, 3] - reach_along(
+            form, dims, -poses[i, 2, 0], -poses[i, 2, 1], -poses[i, 2, 2]
+        )
     return heights
 
 

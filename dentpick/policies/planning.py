@@ -32,7 +32,11 @@ class Plan:
 
     @property
     def target(self) -> Part | None:
-        return self.choices[0].part.moved(invert(self.workspace.T_world_scan)) if self.choices and self.workspace else None
+        return (
+            self.choices[0].part.moved(invert(self.workspace.T_world_scan))
+            if self.choices and self.workspace
+            else None
+        )
 
     @property
     def grasp(self) -> Grasp | None:
@@ -47,7 +51,9 @@ class Plan:
             "message": self.message,
             "target": target and target.to_dict(),
             "grasp": grasp and grasp.to_dict(),
-            "grounding": {name: round(score, 4) for name, score in self.choices[0].scores.items()} if target else None,
+            "grounding": {name: round(score, 4) for name, score in self.choices[0].scores.items()}
+            if target
+            else None,
             "reach_checked": bool(self.workspace and self.workspace.calibrated),
         }
 
@@ -71,9 +77,8 @@ def geometric_policy(scan: Scan, task: Task, cell: Cell) -> Plan:
 
 def first_route(choices: Iterable[Choice], task: Task, workspace: Workspace) -> Route | None:
     """The route to the best grasp that has one."""
-    place = workspace.cell.places[task.place] if task.place else None
     planners = (RoutePlanner(workspace, c.part, grasp) for c in choices for grasp in c.grasps[:ROUTES_TRIED])
-    return next(filter(None, (planner.plan(place) for planner in planners)), None)
+    return next(filter(None, (planner.plan(task.place) for planner in planners)), None)
 
 
 def plan(scan: Scan, instruction: str | Task, cell: Cell = DEFAULT_CELL) -> Plan:
@@ -86,7 +91,9 @@ def plan(scan: Scan, instruction: str | Task, cell: Cell = DEFAULT_CELL) -> Plan
     if result.status != "ok" or result.workspace is None:
         return result
     if not result.workspace.calibrated:
-        return replace(result, message="reach unchecked: the camera has no calibration, so only the gripper was checked")
+        return replace(
+            result, message="reach unchecked: the camera has no calibration, so only the gripper was checked"
+        )
     route = first_route(result.choices, task, result.workspace)
     if route is None:
         return Plan("no_grasp", NO_ROUTE, workspace=result.workspace)

@@ -11,6 +11,7 @@ from dentpick.cell.config import Place
 from dentpick.cell.kinematics import kinematics_of
 from dentpick.cell.shapes import gripper_solids, link_solids
 from dentpick.cell.solid import Solid
+from dentpick.cell.task import PlaceName
 from dentpick.cell.transforms import Z, invert, rigid, rotation
 from dentpick.perception.parts import Part
 from dentpick.policies.grasps import Grasp, opening_for
@@ -20,6 +21,7 @@ from dentpick.policies.workspace import PEDESTAL, Workspace
 HOVER_GAP = 0.04  # from the fingertips to the top of the target, so that the camera can see under them
 CARRY_GAP = 0.025
 DETOURS = (0.0, 0.1, 0.2)  # extra height to try when the direct way is blocked
+LEAST_DESCENT = 0.3  # sine of the flattest approach
 RELEASE_GAP = 0.001
 HALF_TURN = rigid(rotation(Z, math.pi))
 
@@ -60,7 +62,11 @@ class RoutePlanner:
         self._gripper = gripper_solids(gripper, float(opening_for(grasp.width, gripper)))
         self._held = part.solid.moved(invert(grasp.pose))
 
-    def plan(self, place: Place | None) -> Route | None:
+    def plan(self, place_name: PlaceName | None) -> Route | None:
+        """None if any stretch is blocked or out of reach. With no place, the route ends holding the part."""
+        place = self._workspace.cell.places.get(place_name) if place_name else None
+        if (place_name and not place) or self._grasp.pose[2, 2] > -LEAST_DESCENT:
+            return None
         pose, gripper = self._grasp.pose, self._workspace.cell.gripper
         rise = self._part.solid.extreme(Z) + HOVER_GAP + gripper.pad_length / 2 - pose[2, 3]
         hover = pose @ rigid(position=Z * rise / pose[2, 2])
@@ -89,19 +95,29 @@ class RoutePlanner:
         swing = math.atan2(*(goal - base)[1::-1]) - math.atan2(*(center - base)[1::-1])
         transfer = rigid(rotation(Z, swing), goal) @ rigid(position=-center)
         above = transfer @ lift
-        release = rigid(position=(self._part.solid.extreme(-Z) + RELEASE_GAP) * Z) @ transfer @ self._grasp.pose
+        release = (
+            rigid(position=(self._part.solid.extreme(-Z) + RELEASE_GAP) * Z) @ transfer @ self._grasp.pose
+        )
         carry = self._kinematics.inverse(above[None], lifted)[0]
-        if not self._swing_is_clear(lifted, carry, holding=True) or self._line(carry, release, holding=True) is None:
+        if (
+            not self._swing_is_clear(lifted, carry, holding=True)
+            or self._line(carry, release, holding=True) is None
+        ):
             return None
         outward = self._travel(self._kinematics.home, above, carry, gone=True)
         return Delivery(carry, above, release, [*outward[-2::-1], self._kinematics.home]) if outward else None
 
-    def _travel(self, start: Array, goal: Array, near: Array | None = None, gone: bool = False) -> list[Array] | None:
+    def _travel(
+        self, start: Array, goal: Array, near: Array | None = None, gone: bool = False
+    ) -> list[Array] | None:
         """Joint targets that take the empty gripper to a pose, by way of a point above it if need be."""
         poses = np.array([rigid(position=extra * Z) @ goal for extra in DETOURS])
         end, *vias = self._kinematics.inverse(poses, start if near is None else near)
         for targets in [end], *([via, end] for via in vias):
-            if all(self._swing_is_clear(a, b, gone=gone) for a, b in zip([start, *targets], targets, strict=False)):
+            if all(
+                self._swing_is_clear(a, b, gone=gone)
+                for a, b in zip([start, *targets], targets, strict=False)
+            ):
                 return targets
         return None
 
@@ -122,7 +138,9 @@ class RoutePlanner:
         """`touching` lets the fingers near the target; `holding` carries it along."""
         frames, obstacles, target = self._kinematics.frames(joints), self._workspace.obstacles, self._part.id
         palm, *fingers = self._gripper
-        movers: list[tuple[list[Solid], int, int | None]] = [([self._links[i]], i, PEDESTAL) for i in range(2, 7)]
+        movers: list[tuple[list[Solid], int, int | None]] = [
+            ([self._links[i]], i, PEDESTAL) for i in range(2, 7)
+        ]
         movers += [([palm], 7, target if holding else None), (fingers, 7, target if touching else None)]
         for solids, frame, ignore in movers:
             clearance = obstacles.clearance(solids, frames[:, frame], ignore)

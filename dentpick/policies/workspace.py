@@ -69,6 +69,13 @@ def _levelled(T_world_scan: Array, inspection: Inspection) -> Array:
 def _fixed_points(cell_json: str) -> dict[int, Array]:
     cell = Cell.model_validate_json(cell_json)
     kinematics = kinematics_of(cell)
-    pedestal = map(lambda link, frame: link.moved(frame), link_solids(cell.arm)[:2], kinematics.frames(kinematics.home))
-    fixtures = np.concatenate([np.empty((0, 3)), *(solid.surface(1.25 * SPACING)[0] for solid in fixture_solids(cell))])
-    return {FIXTURES: fixtures, PEDESTAL: np.concatenate([solid.surface(4 * SPACING)[0] for solid in pedestal])}
+    pedestal = map(
+        lambda link, frame: link.moved(frame), link_solids(cell.arm)[:2], kinematics.frames(kinematics.home)
+    )
+    fixtures = np.concatenate(
+        [np.empty((0, 3)), *(solid.surface(1.25 * SPACING)[0] for solid in fixture_solids(cell))]
+    )
+    return {
+        FIXTURES: fixtures,
+        PEDESTAL: np.concatenate([solid.surface(4 * SPACING)[0] for solid in pedestal]),
+    }

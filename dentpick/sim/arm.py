@@ -49,7 +49,9 @@ class SimArm:
             raise MotionError("the tool cannot follow a straight line to that pose")
         return self._follow(path, config.tool_speed / length, config.tool_acceleration / length, speed, guard)
 
-    def _follow(self, path: Array, rate: float, acceleration: float, speed: float, guard: Guard | None) -> bool:
+    def _follow(
+        self, path: Array, rate: float, acceleration: float, speed: float, guard: Guard | None
+    ) -> bool:
         """Run along evenly spaced joint samples. Timing one path parameter keeps the joints in phase."""
         config = self._world.cell.arm
         sweep = np.degrees(np.abs(np.diff(path, axis=0)).max(axis=0)) * (len(path) - 1) + 1e-3
@@ -70,16 +72,22 @@ class SimArm:
         self._drive(self._commanded.tolist(), [0.0] * 6)
         return interrupted_at is None
 
-    def _play(self, path: Array, motion: InputParameter, guard: Guard | None) -> tuple[list[float], ...] | None:
+    def _play(
+        self, path: Array, motion: InputParameter, guard: Guard | None
+    ) -> tuple[list[float], ...] | None:
         """Step through one profile. If it is interrupted, return its state at that moment."""
         trajectory = Trajectory(1)
         Ruckig(1).calculate(motion, trajectory)
-        states = [trajectory.at_time(step * STEP) for step in range(math.ceil(trajectory.duration / STEP) + 1)]
+        states = [
+            trajectory.at_time(step * STEP) for step in range(math.ceil(trajectory.duration / STEP) + 1)
+        ]
         shares, knots = [state[0][0] for state in states], np.linspace(0, 1, len(path))
         joints = np.column_stack([np.interp(shares, knots, column) for column in path.T])
         velocities = np.diff(joints, axis=0) / STEP
         # A motor corrects towards where it should be now, and adds the step's own velocity.
-        for step, (position, velocity) in enumerate(zip(joints.tolist(), velocities.tolist(), strict=False), 1):
+        for step, (position, velocity) in enumerate(
+            zip(joints.tolist(), velocities.tolist(), strict=False), 1
+        ):
             self._drive(position, velocity)
             self._world.step()
             if self._stopping or (guard and step % STEPS_PER_TICK == 0 and guard()):
@@ -90,5 +98,11 @@ class SimArm:
 
     def _drive(self, positions: list[float], velocities: list[float]) -> None:
         self._world.bullet.setJointMotorControlArray(
-            self._world.robot, ARM_JOINTS, pybullet.POSITION_CONTROL, positions, velocities, TORQUES, POSITION_GAINS
+            self._world.robot,
+            ARM_JOINTS,
+            pybullet.POSITION_CONTROL,
+            positions,
+            velocities,
+            TORQUES,
+            POSITION_GAINS,
         )

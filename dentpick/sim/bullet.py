@@ -72,12 +72,18 @@ class Bullet:
         else:
             shape = self.createCollisionShape(pybullet.GEOM_MESH, vertices=_cone_core(solid).tolist())
         _, quaternion = position_and_quaternion(solid.pose)
-        body = int(self.createMultiBody(mass, shape, -1, solid.centroid.tolist(), quaternion, useMaximalCoordinates=True))
+        body = int(
+            self.createMultiBody(
+                mass, shape, -1, solid.centroid.tolist(), quaternion, useMaximalCoordinates=True
+            )
+        )
         if solid.form not in (BOX, CYLINDER):
             # Bullet grows a hull by its margin, which here restores the surface and rounds the edges.
             self.changeDynamics(body, -1, collisionMargin=edge)
             across = mass * (0.15 * radius**2 + 0.15 * half_height**2)
-            self.changeDynamics(body, -1, mass=mass, localInertiaDiagonal=(across, across, 0.3 * mass * radius**2))
+            self.changeDynamics(
+                body, -1, mass=mass, localInertiaDiagonal=(across, across, 0.3 * mass * radius**2)
+            )
         return body
 
     def pose(self, body: int) -> Array:

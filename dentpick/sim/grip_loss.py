@@ -15,7 +15,9 @@ PAD_GIVE = 0.0003  # surface this close to the first point of contact is in the 
 
 def lost_share(solid: Solid, defect: Defect, gripper: GripperConfig, T_world_tool: Array, side: int) -> float:
     """The share of one pad's contact patch that lies on the defect."""
-    across, along = (np.arange(SAMPLE - size, size, 2 * SAMPLE) / 2 for size in (gripper.pad_width, gripper.pad_length))
+    across, along = (
+        np.arange(SAMPLE - size, size, 2 * SAMPLE) / 2 for size in (gripper.pad_width, gripper.pad_length)
+    )
     grid = np.stack(np.meshgrid([side * gripper.stroke / 2], across, along), axis=-1).reshape(-1, 3)
     starts, inward = apply(T_world_tool, grid), np.tile(-side * T_world_tool[:3, 0], (len(grid), 1))
     runs = solid.trace(starts, inward, gripper.stroke)
@@ -23,5 +25,7 @@ def lost_share(solid: Solid, defect: Defect, gripper: GripperConfig, T_world_too
         return 0.0
     touching = runs <= runs.min() + PAD_GIVE
     patch = starts[touching] + runs[touching, None] * inward[touching]
-    gaps, _ = KDTree(apply(solid.pose, defect.footprint(SAMPLE / 2))).query(patch, distance_upper_bound=SAMPLE / 2)
+    gaps, _ = KDTree(apply(solid.pose, defect.footprint(SAMPLE / 2))).query(
+        patch, distance_upper_bound=SAMPLE / 2
+    )
     return float(np.isfinite(gaps).mean())

@@ -93,7 +93,9 @@ def _plane(v: Array, a: int, b: int, c: int) -> tuple[float, float, float, float
 
 
 @kernel
-def _project(v: Array, faces: Array, face: int, lens: tuple[float, float, float, float], corners: Array) -> int:
+def _project(
+    v: Array, faces: Array, face: int, lens: tuple[float, float, float, float], corners: Array
+) -> int:
     """Write the pixel coordinates of the face's part beyond the near plane; return their count."""
     fx, fy, cx, cy = lens
     count = 0

@@ -31,7 +31,9 @@ PRESETS = {
     "ideal": None,
     "laser": SensorModel(0.0001, 0.0005, baseline=0.08, steepest_deg=80, flying=0.1, dropout=0.002),
     "structured": SensorModel(0.0003, 0.0005, baseline=0.1, steepest_deg=78, flying=0.3, dropout=0.003),
-    "consumer": SensorModel(0.0015, 0.002, baseline=0.075, steepest_deg=72, flying=0.5, dropout=0.01, step=0.002),
+    "consumer": SensorModel(
+        0.0015, 0.002, baseline=0.075, steepest_deg=72, flying=0.5, dropout=0.01, step=0.002
+    ),
 }
 
 
@@ -87,7 +89,11 @@ def _add_noise(
     gain, lost_cos, fade = f(noise / REFERENCE_RANGE**2), f(steepest_cos - 0.04), f(2**16 / 0.08)
     kept = f((1 - dropout) * 2**16)
     depth, rows = np.empty_like(exact), np.empty((3, width + 2), np.float32)
-    blurred, white, luck = np.empty(width + 2, np.float32), np.empty(width, np.float32), np.empty(width, np.float32)
+    blurred, white, luck = (
+        np.empty(width + 2, np.float32),
+        np.empty(width, np.float32),
+        np.empty(width, np.float32),
+    )
     for row in range(-2, height):
         for column in range(width + 2):
             rows[(row + 2) % 3, column] = gaussian[dice[row + 2, column, 0]]
@@ -111,7 +117,9 @@ def _add_noise(
 
 
 @kernel
-def _spoil_edges(depth: Array, exact: Array, across: Array, dice: Array, baseline: float, flying: float) -> None:
+def _spoil_edges(
+    depth: Array, exact: Array, across: Array, dice: Array, baseline: float, flying: float
+) -> None:
     """Blank what the projector cannot light, and strew pixels between the two sides of a depth step."""
     height, width = exact.shape
     chance = flying * 2**16

@@ -60,7 +60,9 @@ def robot_props(cell: Cell, joints: Array, width: float) -> Iterator[Prop]:
 
 
 @lru_cache(maxsize=4)
-def _robot_meshes(arm: ArmConfig, gripper: GripperConfig) -> list[tuple[Mesh, int, int, tuple[int, int, int]]]:
+def _robot_meshes(
+    arm: ArmConfig, gripper: GripperConfig
+) -> list[tuple[Mesh, int, int, tuple[int, int, int]]]:
     """Each mesh with the frame that carries it, the side that it slides to, and its colour."""
     colors = GRAPHITE, ORANGE, WHITE, ORANGE, WHITE, ORANGE, GRAPHITE
     return [

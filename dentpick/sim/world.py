@@ -1,5 +1,6 @@
 """The physical world: table, fixtures, robot and parts. Everything here is ground truth."""
 
+import math
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -19,6 +20,7 @@ STEPS_PER_TICK = 4  # watchers and guards run once a tick
 SOLVER_ITERATIONS = 40
 TABLE_FRICTION = 0.5  # Bullet multiplies the two bodies' coefficients; a part's is 1
 PAD_TWIST_RADIUS = 0.004  # a soft pad resists twist as if its friction acted this far out
+ANCHOR_TURN = math.radians(6)
 ARM_JOINTS, FINGERS = [0, 1, 2, 3, 4, 5], [6, 7]
 FINGER_SIDES = (1, -1)
 LINK_MASSES = [8.0, 6.0, 4.0, 2.5, 1.0, 1.2, 0.15, 0.15]
@@ -37,10 +39,14 @@ class World:
         bullet.resetSimulation()
         bullet.setGravity(0, 0, -9.81)
         bullet.setPhysicsEngineParameter(
-            fixedTimeStep=STEP, numSolverIterations=SOLVER_ITERATIONS, deterministicOverlappingPairs=1
+            fixedTimeStep=STEP,
+            numSolverIterations=SOLVER_ITERATIONS,
+            frictionERP=0.9,
+            deterministicOverlappingPairs=1,
         )
         self.steps = 0
-        self.watchers: list[Callable[[], None]] = []
+        self.watchers: list[Callable[[], None]] = [self._renew_anchors]
+        self._anchored_at = (0.0, 0.0, 0.0, 0.0)
         self.table = self._add_fixed(TABLE)
         self.fixtures = [self._add_fixed(solid) for solid in fixture_solids(self.cell)]
         self.robot = self._add_robot()
@@ -88,7 +94,9 @@ class World:
     def bump(self, index: int, shift: Array) -> None:
         """Displace a part, as a passing hand would."""
         position, quaternion = self.bullet.getBasePositionAndOrientation(self.parts[index])
-        self.bullet.resetBasePositionAndOrientation(self.parts[index], (position + shift).tolist(), quaternion)
+        self.bullet.resetBasePositionAndOrientation(
+            self.parts[index], (position + shift).tolist(), quaternion
+        )
 
     def set_friction(self, index: int, factor: float) -> None:
         self.bullet.changeDynamics(self.parts[index], -1, lateralFriction=factor)
@@ -97,6 +105,19 @@ class World:
         self.bullet.changeDynamics(
             self.robot, finger, lateralFriction=friction, spinningFriction=friction * PAD_TWIST_RADIUS
         )
+
+    def _renew_anchors(self) -> None:
+        """Friction anchors stop a held part from creeping, but their normals do not turn with the gripper.
+
+        Left alone they go stale as the arm swings, and squeeze a cone out. Refiltering a link drops its contacts.
+        """
+        orientation = self.bullet.getLinkState(self.robot, ARM_JOINTS[-1])[1]
+        if abs(sum(a * b for a, b in zip(orientation, self._anchored_at, strict=True))) < math.cos(
+            ANCHOR_TURN / 2
+        ):
+            self._anchored_at = orientation
+            for finger in FINGERS:
+                self.bullet.setCollisionFilterGroupMask(self.robot, finger, 1, -1)
 
     def _add_fixed(self, box: Solid) -> int:
         shape = self.bullet.createCollisionShape(pybullet.GEOM_BOX, halfExtents=box.dims[:3])
@@ -139,6 +160,8 @@ class World:
         for finger in FINGERS:
             bullet.changeDynamics(robot, finger, frictionAnchor=1)
             self.set_pad_friction(finger, gripper.pad_friction)
-        gear = bullet.createConstraint(robot, FINGERS[0], robot, FINGERS[1], pybullet.JOINT_GEAR, (1, 0, 0), (0, 0, 0), (0, 0, 0))
+        gear = bullet.createConstraint(
+            robot, FINGERS[0], robot, FINGERS[1], pybullet.JOINT_GEAR, (1, 0, 0), (0, 0, 0), (0, 0, 0)
+        )
         bullet.changeConstraint(gear, gearRatio=-1, erp=0.5, maxForce=500)
         return robot

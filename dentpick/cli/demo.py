@@ -1,0 +1,91 @@
+"""`dentpick demo`: one simulated pick."""
+
+import itertools
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from dentpick.cli.options import (
+    CellFile,
+    NoRecovery,
+    Scenario,
+    Seed,
+    Sensor,
+    complain,
+    provenance,
+    simulated_cell,
+    write_json,
+)
+from dentpick.policies.language import parse
+
+if TYPE_CHECKING:
+    from dentpick.evaluation.episode import Episode, Simulator
+
+DEFAULT_INSTRUCTION = "put the defective cylinder on the left in the bin"
+SCENES_SEARCHED = 100
+
+
+def demo(
+    instruction: Annotated[str | None, typer.Argument(show_default=DEFAULT_INSTRUCTION)] = None,
+    out: Annotated[Path, typer.Option(help="A folder for the animation and the picture.")] = Path("out/demo"),
+    seed: Seed = 0,
+    trial: Annotated[int | None, typer.Option(min=0, help="Replay this trial of `dentpick trials`.")] = None,
+    scenario: Scenario = "paper",
+    sensor: Sensor = None,
+    no_recovery: NoRecovery = False,
+    cell: CellFile = None,
+) -> int:
+    """Carry out one instruction in the simulator, and save an animation and a picture of it."""
+    config = simulated_cell(cell, sensor, no_recovery)
+    if instruction is not None:
+        parse(instruction)  # refuse before the slow imports
+    out.mkdir(parents=True, exist_ok=True)
+
+    from dentpick.evaluation.episode import Episode, Simulator
+    from dentpick.evaluation.pictures import Overview, first_look
+    from dentpick.evaluation.trial import record_of, run_episode
+
+    simulator = Simulator(config)
+    if trial is None:
+        trial, episode = _scene_with_match(simulator, seed, scenario, instruction or DEFAULT_INSTRUCTION)
+    else:
+        episode = Episode(simulator, seed, trial, scenario, instruction)
+    print(f'"{episode.instruction.text}"')
+    overview = Overview(simulator.world)
+    overview.film()
+    outcome = run_episode(episode)
+    record = record_of(episode, outcome)
+    overview.save_animation(out / "pick.gif")
+    first_look(outcome, episode.instruction.text).save(out / "scan.png")
+    write_json(
+        out / "trial.json",
+        {"seed": seed, "index": trial, "scenario": scenario, **record, **provenance(config)},
+    )
+
+    workspace = outcome.plans[0].workspace
+    for part in workspace.parts if workspace else []:
+        print(f"  {part.describe()}")
+    for number, tried in enumerate(outcome.tries, 1):
+        print(f"Attempt {number}, on part {tried.route.part.id}: {tried.result}")
+    print(f"Saved {out / 'pick.gif'} and {out / 'scan.png'}")
+    if outcome.status == "done" and record["success"]:
+        print(
+            f"The simulator confirms the right part, after {record['simulated_time']:.1f} simulated seconds."
+        )
+        return 0
+    complain(record["message"] or record["cause"])
+    return 1
+
+
+def _scene_with_match(simulator: "Simulator", seed: int, scenario: str, text: str) -> tuple[int, "Episode"]:
+    """The seed's first scene of five or more parts that holds the one asked for, so that there is a pick to show."""
+    from dentpick.evaluation.episode import Episode
+
+    for index in itertools.count():
+        episode = Episode(simulator, seed, index, scenario, text)
+        if (
+            episode.instruction.satisfying and len(episode.scene.workpieces) >= 5
+        ) or index == SCENES_SEARCHED:
+            break
+    return index, episode

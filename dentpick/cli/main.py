@@ -1,0 +1,37 @@
+"""The entry point. Commands import the heavy libraries only when they run."""
+
+import sys
+
+import typer
+
+from dentpick import __version__
+from dentpick.cell.errors import DentpickError, InputError
+from dentpick.cli import demo, scans, trials
+from dentpick.cli.options import complain
+
+app = typer.Typer(
+    help=f"dentpick {__version__}: find dents and scratches in 3D scans, and pick the right part.",
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+for command in demo.demo, trials.trials, scans.inspect, scans.plan, scans.parse:
+    app.command()(command)
+
+
+def run(arguments: list[str]) -> int:
+    """The exit status: 0 done, 1 refused or failed for a stated reason, 2 bad input."""
+    try:
+        return int(app(arguments or ["--help"], prog_name="dentpick", standalone_mode=False) or 0)
+    except DentpickError as error:
+        complain(error)
+        return 2 if isinstance(error, InputError) else 1
+    except OSError as error:
+        complain(f"{error.filename}: {error.strerror}" if error.filename else error)
+        return 2
+    except typer.TyperException as error:
+        complain(error.format_message())
+        return 2
+
+
+def main() -> None:
+    sys.exit(run(sys.argv[1:]))

@@ -1,0 +1,47 @@
+"""Options and output that the commands share."""
+
+import json
+import sys
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from dentpick import __version__
+from dentpick.cell.config import Cell, load_cell
+
+FORMAT_VERSION = 1
+
+CellFile = Annotated[
+    Path | None, typer.Option("--cell", help="A TOML cell file.", show_default="the default cell")
+]
+Json = Annotated[bool, typer.Option("--json", help="Print one JSON object a line.")]
+Seed = Annotated[int, typer.Option(min=0, help="One seed always gives the same trials.")]
+Scenario = Annotated[str, typer.Option(help="paper or disturbed.")]
+Sensor = Annotated[
+    str | None, typer.Option(help="ideal, laser, structured or consumer.", show_default="the cell's")
+]
+NoRecovery = Annotated[bool, typer.Option("--no-recovery", help="One attempt, with no second look.")]
+
+
+def simulated_cell(path: Path | None, sensor: str | None, no_recovery: bool) -> Cell:
+    return load_cell(path).replace(
+        camera={"sensor": sensor} if sensor else {}, recovery={"enabled": False} if no_recovery else {}
+    )
+
+
+def provenance(cell: Cell) -> dict[str, Any]:
+    """What every stored result carries."""
+    return {"format_version": FORMAT_VERSION, "version": __version__, "cell": cell.model_dump(mode="json")}
+
+
+def print_json(content: dict[str, Any]) -> None:
+    print(json.dumps(content), flush=True)
+
+
+def write_json(path: Path, content: dict[str, Any]) -> None:
+    path.write_text(json.dumps(content, indent=2) + "\n", encoding="utf-8")
+
+
+def complain(message: object) -> None:
+    print(f"dentpick: {message}", file=sys.stderr)

@@ -1,0 +1,118 @@
+"""The commands that move nothing: `inspect`, `plan` and `parse`."""
+
+import sys
+from collections import Counter
+from dataclasses import asdict, fields
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import numpy as np
+import typer
+
+import dentpick
+from dentpick.cell.config import Cell, load_cell
+from dentpick.cell.errors import InputError, NotUnderstood
+from dentpick.cell.task import Task
+from dentpick.cli.options import CellFile, Json, complain, print_json, provenance, write_json
+
+if TYPE_CHECKING:
+    from dentpick.perception.inspection import Inspection
+
+
+def inspect(
+    scans: Annotated[list[Path], typer.Argument(help="PCD or PLY files.")],
+    json: Json = False,
+    out: Annotated[Path | None, typer.Option(help="A folder for heat maps and point labels.")] = None,
+    cell: CellFile = None,
+) -> int:
+    """Find the parts in scans, and their dents and scratches."""
+    config, status = load_cell(cell), 0
+    if out:
+        stem, uses = Counter(path.stem.casefold() for path in set(scans)).most_common(1)[0]
+        if uses > 1:
+            raise InputError(
+                f'{uses} scans are named "{stem}", so their results would overwrite each other in {out}'
+            )
+        out.mkdir(parents=True, exist_ok=True)
+    for path in scans:
+        try:
+            inspection = dentpick.inspect(dentpick.read_scan(path), config)
+        except InputError as error:
+            status = 2
+            complain(error if str(path) in str(error) else f"{path}: {error}")
+            if json:
+                print_json({"scan": str(path), "status": "error", "message": str(error), "parts": []})
+            continue
+        result = {"scan": str(path), "status": "ok", "message": "", **inspection.to_dict()}
+        if out:
+            _save(inspection, result, config, out, path.stem)
+        if json:
+            print_json(result)
+        else:
+            print(
+                f"{path}: {len(inspection.parts)} parts",
+                *(f"  {part.describe()}" for part in inspection.parts),
+                sep="\n",
+            )
+    return status
+
+
+def _save(inspection: "Inspection", result: dict[str, object], cell: Cell, out: Path, stem: str) -> None:
+    from dentpick.perception.picture import ScanPicture
+
+    np.save(out / f"{stem}.labels.npy", inspection.labels)
+    ScanPicture(inspection).image.save(out / f"{stem}.heatmap.png")
+    write_json(out / f"{stem}.inspection.json", result | provenance(cell))
+
+
+def plan(
+    scan: Annotated[Path, typer.Argument(help="A PCD or PLY file.")],
+    instruction: Annotated[str, typer.Argument(help='For example "pick the dented cone".')],
+    json: Json = False,
+    cell: CellFile = None,
+) -> int:
+    """Choose the part that an instruction means, and a grasp on it. Nothing moves."""
+    try:
+        config = load_cell(cell)
+        result = dentpick.plan(dentpick.read_scan(scan), instruction, config)
+    except InputError as error:
+        if json:
+            print_json({"status": "error", "message": str(error), "target": None, "grasp": None})
+        raise
+    if json:
+        print_json(result.to_dict())
+    elif result.status == "ok":
+        center, approach = (result.grasp.pose[:3, column].round(4).tolist() for column in (3, 2))
+        print(f"target: {result.target.describe()}")
+        print(f"grasp:  {result.grasp.width * 1e3:.1f} mm wide at {center} m, approaching along {approach}")
+    if result.message and not json:
+        complain(result.message)
+    return int(result.status != "ok")
+
+
+def parse(
+    text: Annotated[str, typer.Argument(help="An instruction, or - to read one a line.")],
+    json: Json = False,
+    cell: CellFile = None,
+) -> int:
+    """Show the task that an instruction asks for."""
+    load_cell(cell)
+    status = 0
+    for instruction in (
+        (line.decode("utf-8-sig", "replace") for line in sys.stdin.buffer) if text == "-" else [text]
+    ):
+        try:
+            task, message = asdict(dentpick.parse(instruction)), ""
+        except NotUnderstood as refusal:
+            task, message, status = dict.fromkeys(field.name for field in fields(Task)), str(refusal), 1
+        if json:
+            print_json({"status": "not_understood" if message else "ok", "message": message, **task})
+        elif message:
+            complain(message)
+        else:
+            print(
+                " ".join(
+                    f"{name}={','.join(v) if isinstance(v, tuple) else v}" for name, v in task.items() if v
+                )
+            )
+    return status

@@ -1,0 +1,145 @@
+"""`dentpick/Pick-v0`: one step is one whole grasp."""
+
+import math
+from pathlib import Path
+from typing import Any, ClassVar, get_args
+
+import gymnasium
+import numpy as np
+from gymnasium import spaces
+from scipy.spatial.transform import Rotation
+
+from dentpick.cell.arrays import Array
+from dentpick.cell.config import Cell, load_cell
+from dentpick.cell.errors import InputError
+from dentpick.cell.task import Condition, Location, PlaceName, Shape
+from dentpick.cell.transforms import X, rigid, rotation
+from dentpick.evaluation.episode import Episode, Simulator
+from dentpick.perception.inspection import inspect
+from dentpick.policies.attempt import Attempt
+from dentpick.policies.grasps import Grasp
+from dentpick.policies.routes import RoutePlanner
+from dentpick.policies.workspace import Workspace
+
+Observation = dict[str, Array]
+TASK_FIELDS = {
+    "shape": ("any", *get_args(Shape)),
+    "defect": get_args(Condition),
+    "location": (None, *get_args(Location)),
+    "place": (None, *get_args(PlaceName)),
+}
+ACTION_CENTER, ACTION_REACH = np.array([0.0, 0.0, 0.06]), np.array([0.3, 0.3, 0.06])
+STRAIGHT_DOWN = rotation(X, math.pi)
+FARTHEST = 5.0
+
+
+class PickEnv(gymnasium.Env[Observation, Array]):
+    """The action is a grasp: position (3), rotation vector from straight down (3), width, and act or refuse.
+
+    The reward is 1 for delivering a part that satisfies the instruction, or for refusing when none does;
+    -1 for a wrong part, a collision or a drop; and otherwise 0.
+    """
+
+    metadata: ClassVar[dict[str, Any]] = {"render_modes": ["rgb_array"], "render_fps": 1}  # type: ignore[misc]
+
+    def __init__(
+        self, cell: Cell | str | Path | None = None, scenario: str = "paper", render_mode: str | None = None
+    ) -> None:
+        self.cell = cell if isinstance(cell, Cell) else load_cell(cell)
+        self.render_mode, self._scenario = render_mode, scenario
+        self._simulator = Simulator(self.cell)
+        image = self.cell.camera.height, self.cell.camera.width
+        self.observation_space = spaces.Dict(
+            depth=spaces.Box(0, FARTHEST, image, np.float32),
+            rgb=spaces.Box(0, 255, (*image, 3), np.uint8),
+            task=spaces.MultiDiscrete([len(values) for values in TASK_FIELDS.values()]),
+        )
+        self.action_space = spaces.Box(-1, 1, (8,), np.float32)
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Observation, dict[str, Any]]:
+        """`options={"instruction": text}` replaces the drawn instruction."""
+        super().reset(seed=seed)
+        scene_seed = int(self.np_random.integers(2**63)) if seed is None else seed
+        self._episode = Episode(
+            self._simulator, scene_seed, 0, self._scenario, (options or {}).get("instruction")
+        )
+        self._results: list[str] = []
+        return self._look()
+
+    def step(self, action: Array) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
+        action = np.asarray(action, float)
+        if action.shape != (8,) or not np.isfinite(action).all():
+            raise InputError("an action is 8 finite numbers between -1 and 1")
+        episode = self._episode
+        result = self._attempt(self._grasp_for(np.clip(action, -1, 1))) if action[7] >= 0 else "refused"
+        self._results.append(result)
+        observation, info = self._look()
+        harm = bool(episode.wrong_parts() or episode.referee.collision or episode.referee.dropped)
+        success = episode.succeeded() or (
+            result == "refused" and not episode.instruction.satisfying and not harm
+        )
+        terminated = harm or result in ("done", "dropped", "refused")
+        truncated = not terminated and len(self._results) >= self.cell.recovery.attempts
+        return (
+            observation,
+            float(success - harm),
+            terminated,
+            truncated,
+            info | {"result": result, "is_success": success},
+        )
+
+    def action_for(self, grasp: Grasp | None) -> Array:
+        """The action that makes a grasp given in the scan's frame, as `dentpick.plan` gives it. None refuses."""
+        if grasp is None:
+            return np.array([0, 0, 0, 0, 0, 0, 0, -1], np.float32)
+        pose = self._believed().T_world_scan @ grasp.pose
+        turn = Rotation.from_matrix(pose[:3, :3] @ STRAIGHT_DOWN.T).as_rotvec() / math.pi
+        width = 2 * grasp.width / self.cell.gripper.stroke - 1
+        return np.array([*(pose[:3, 3] - ACTION_CENTER) / ACTION_REACH, *turn, width, 1], np.float32)
+
+    def render(self) -> Any:
+        if self.render_mode is None:
+            return None
+        return self._simulator.stage.render(self._simulator.world.props()).rgb.copy()
+
+    def close(self) -> None:
+        self._simulator.close()
+
+    def _grasp_for(self, action: Array) -> Grasp:
+        turn = Rotation.from_rotvec(action[3:6] * math.pi).as_matrix()
+        pose = rigid(turn @ STRAIGHT_DOWN, ACTION_CENTER + action[:3] * ACTION_REACH)
+        return Grasp(pose, (action[6] + 1) / 2 * self.cell.gripper.stroke)
+
+    def _attempt(self, grasp: Grasp) -> str:
+        """A grasp with no collision-free route is "blocked", and nothing moves."""
+        workspace, task = self._believed(), self._episode.instruction.task
+        part = workspace.part_nearest(grasp.pose[:3, 3])
+        route = part and RoutePlanner(workspace, part, grasp).plan(task.place)
+        if not route:
+            return "blocked"
+        return Attempt(self._episode.devices, workspace, task, self._episode.observe).run(
+            route, "slip" in self._results
+        )
+
+    def _believed(self) -> Workspace:
+        self._workspace: Workspace | None = self._workspace or Workspace.of(
+            inspect(self._scan, self.cell), self.cell
+        )
+        return self._workspace
+
+    def _look(self) -> tuple[Observation, dict[str, Any]]:
+        self._scan, self._workspace = self._episode.camera.capture(), None
+        scan, instruction = self._scan, self._episode.instruction
+        assert scan.grid
+        assert scan.colors is not None
+        depth = scan.points[:, 2].reshape(scan.grid)
+        observation = {
+            "depth": np.where(depth < FARTHEST, depth, np.float32(0)),
+            "rgb": scan.colors.reshape(*scan.grid, 3).copy(),
+            "task": np.array(
+                [values.index(getattr(instruction.task, name)) for name, values in TASK_FIELDS.items()]
+            ),
+        }
+        return observation, {"scan": scan, "instruction": instruction.text}

@@ -1,0 +1,58 @@
+"""Pictures and animations of an episode."""
+
+import math
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from dentpick.cell.scan import Intrinsics
+from dentpick.cell.transforms import invert, look_at
+from dentpick.perception.picture import ScanPicture
+from dentpick.policies.loop import Outcome
+from dentpick.sim.stage import Stage
+from dentpick.sim.world import STEP, World
+
+SIZE, OVERSAMPLING = (640, 480), 2
+FRAME_STEPS = 16
+
+
+class Overview:
+    """The whole cell, as an onlooker sees it."""
+
+    def __init__(self, world: World) -> None:
+        lens = Intrinsics.from_fov(SIZE[0] * OVERSAMPLING, SIZE[1] * OVERSAMPLING, math.radians(50))
+        self._world = world
+        self._stage = Stage(
+            world.cell, lens, look_at(np.array([-0.25, -1.1, 0.72]), np.array([0.04, 0.15, 0.22]))
+        )
+        self._frames: list[Image.Image] = []
+
+    def snapshot(self) -> Image.Image:
+        return Image.fromarray(self._stage.render(self._world.props()).rgb).reduce(OVERSAMPLING)
+
+    def film(self) -> None:
+        """Keep frames from now on, for `save_animation`."""
+
+        def shoot() -> None:
+            if self._world.steps % FRAME_STEPS == 0:
+                self._frames.append(self.snapshot())
+
+        self._world.watchers.append(shoot)
+
+    def save_animation(self, path: Path) -> None:
+        last = self.snapshot().quantize(255)
+        frames = [*(frame.quantize(palette=last, dither=Image.Dither.NONE) for frame in self._frames), last]
+        durations = [round(FRAME_STEPS * STEP * 1000)] * len(self._frames) + [1000]
+        frames[0].save(path, save_all=True, append_images=frames[1:], duration=durations, loop=0)
+
+
+def first_look(outcome: Outcome, caption: str) -> Image.Image:
+    """What the robot made of its first scan, and the grasp that it tried first."""
+    workspace = outcome.plans[0].workspace
+    assert workspace
+    picture = ScanPicture(workspace.inspection)
+    for tried in outcome.tries[:1]:
+        picture.mark_grasp(invert(workspace.T_world_scan) @ tried.route.grasp.pose, tried.route.grasp.width)
+    picture.caption(caption)
+    return picture.image

@@ -1,0 +1,34 @@
+"""The self-contained page that reports a run of trials."""
+
+import base64
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from dentpick.evaluation.runner import Trial
+
+RATES = {
+    "success_rate": "Picks that succeeded",
+    "success_cone": "… of cones",
+    "success_cube": "… of cubes",
+    "success_cylinder": "… of cylinders",
+    "success_prism": "… of prisms",
+    "grounding_top1": "Right part ranked first",
+    "no_match_refused": "Instructions with no match refused",
+    "defect_recall": "Defective parts found",
+    "defect_precision": "Flagged parts truly defective",
+    "shape_accuracy": "Shapes right",
+    "unsure_rate": "Parts left unsure",
+    "pad_on_defect_rate": "Picks with a pad on a defect",
+}
+
+
+def render_report(summary: dict[str, Any], failures: list[Trial], replay: str) -> str:
+    """`replay` is the command that reruns a trial once its index is added."""
+    environment = Environment(
+        loader=PackageLoader("dentpick.evaluation", "."), autoescape=True, undefined=StrictUndefined
+    )
+    environment.filters["base64"] = lambda data: base64.b64encode(data).decode()
+    return environment.get_template("report.html").render(
+        summary=summary, rates=RATES, failures=failures, replay=replay
+    )

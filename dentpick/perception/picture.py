@@ -1,0 +1,120 @@
+"""A scan as a picture, with its defect heat map and each part's verdict."""
+
+import numpy as np
+from PIL import Image, ImageDraw, ImageFont
+from scipy.ndimage import distance_transform_edt
+
+from dentpick.cell.arrays import Array
+from dentpick.cell.scan import Intrinsics
+from dentpick.cell.transforms import apply, frame_with_z, invert, rigid
+from dentpick.perception.inspection import Inspection
+from dentpick.perception.parts import Part
+from dentpick.perception.robust import spaced
+from dentpick.perception.view import point_pitch
+
+WIDTH = 1120
+INKS = {"defective": (255, 120, 100), "clean": (130, 235, 150), "unsure": (255, 210, 90)}
+PLAIN_TABLE, NO_RETURN = (84, 96, 108), (40, 44, 52)
+HEAT_STOPS = (0.0, 0.5, 1.0), ((255, 230, 90), (255, 170, 30), (225, 20, 30))
+
+
+class ScanPicture:
+    """Drawn from where the sensor was. Positions are given in the scan's frame."""
+
+    def __init__(self, inspection: Inspection) -> None:
+        scan = inspection.scan
+        valid = np.flatnonzero(np.isfinite(scan.points[:, 2]))
+        self._T_view_scan, self._lens = (
+            (np.eye(4), scan.intrinsics) if scan.intrinsics else _framing(inspection, valid)
+        )
+        self._zoom = WIDTH / max(self._lens.width, self._lens.height)
+        size = round(self._lens.width * self._zoom), round(self._lens.height * self._zoom)
+        pixels = self._splat(scan.points[valid], _point_colors(inspection)[valid])
+        self.image = Image.fromarray(pixels).resize(size, Image.Resampling.BICUBIC)
+        self._pen, self._font = ImageDraw.Draw(self.image), ImageFont.load_default(15)
+        for part in inspection.parts:
+            self._label(part)
+
+    def mark_grasp(self, pose: Array, width: float) -> None:
+        corners = [
+            (-width / 2, 0, 0.009),
+            (-width / 2, 0, -0.05),
+            (width / 2, 0, -0.05),
+            (width / 2, 0, 0.009),
+        ]
+        for line in corners, [(0, 0, -0.05), (0, 0, -0.07)]:
+            self._pen.line(
+                self._project(apply(pose, np.array(line))).ravel().tolist(), (70, 220, 255), 3, "curve"
+            )
+
+    def caption(self, text: str) -> None:
+        self._pen.rectangle((0, 0, self.image.width, 36), (24, 26, 30))
+        self._pen.text((12, 18), text, "white", ImageFont.load_default(18), "lm")
+
+    def _project(self, points: Array) -> Array:
+        return (self._lens.project(apply(self._T_view_scan, points)) + 0.5) * self._zoom
+
+    def _splat(self, points: Array, colors: Array) -> Array:
+        shape = self._lens.height, self._lens.width
+        column, row = np.floor(self._project(points) / self._zoom).astype(int).T
+        inside = (row >= 0) & (row < shape[0]) & (column >= 0) & (column < shape[1])
+        pixels, empty = np.zeros((*shape, 3), np.uint8), np.ones(shape, bool)
+        pixels[row[inside], column[inside]], empty[row[inside], column[inside]] = colors[inside], False
+        gap, nearest = distance_transform_edt(empty, return_indices=True)
+        return np.where(gap[..., None] < 1.5, pixels[tuple(nearest)], NO_RETURN).astype(np.uint8)
+
+    def _label(self, part: Part) -> None:
+        lines = [
+            f"{part.id} {part.shape}: {part.verdict}",
+            *(defect.describe().replace("×", "x") for defect in part.defects[:3]),
+        ]
+        outline = self._project(part.points)
+        spot = (
+            np.clip(outline[:, 0].mean(), 120, self.image.width - 120),
+            min(outline[:, 1].max() + 6, self.image.height - 20 * len(lines)),
+        )
+        self._pen.multiline_text(
+            spot,
+            "\n".join(lines),
+            INKS[part.verdict],
+            self._font,
+            "ma",
+            2,
+            "center",
+            stroke_width=2,
+            stroke_fill=(24, 26, 30),
+        )
+
+
+def _framing(inspection: Inspection, valid: Array) -> tuple[Array, Intrinsics]:
+    """A camera at the sensor that takes in the whole scan, at about one pixel a point."""
+    scan = inspection.scan
+    middle = invert(inspection.table.T_table_scan)[:3, 3]
+    T_view_scan = invert(rigid(frame_with_z(middle - scan.origin), scan.origin))
+    seen = apply(T_view_scan, scan.points[valid[spaced(len(valid), 400_000)]])
+    seen = seen[seen[:, 2] > 0.2 * np.linalg.norm(seen, axis=1)]
+    flat = seen[:, :2] / seen[:, 2:]
+    low, extent = flat.min(axis=0), np.ptp(flat, axis=0)
+    focal = min(1 / point_pitch(flat), WIDTH / extent.max())
+    width, height = (extent * focal + 1).astype(int).tolist()
+    return T_view_scan, Intrinsics(width, height, focal, focal, *(-low * focal))
+
+
+def _point_colors(inspection: Inspection) -> Array:
+    scan = inspection.scan
+    colors = np.tile(PLAIN_TABLE, (len(scan.points), 1)) if scan.colors is None else scan.colors.astype(int)
+    light = np.array([-0.35, -0.45, 0.82]) @ inspection.table.T_table_scan[:3, :3]
+    for part in inspection.parts:
+        if scan.colors is None:
+            colors[part.indices] = (
+                140 + 80 * (part.solid.distance_and_normal(part.points)[1] @ light)[:, None]
+            )
+        heat = np.column_stack(
+            [
+                np.interp(part.defect_map, HEAT_STOPS[0], channel)
+                for channel in zip(*HEAT_STOPS[1], strict=True)
+            ]
+        )
+        opacity = np.where(part.defect_map >= 0.5, 1.0, part.defect_map)[:, None]
+        colors[part.indices] = opacity * heat + (1 - opacity) * colors[part.indices]
+    return colors
