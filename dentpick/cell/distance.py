@@ -76,7 +76,7 @@ def distance(form: int, dims: Dims, x: float, y: float, z: float) -> tuple[float
 
 @kernel
 def edge_distance(form: int, dims: Dims, x: float, y: float, z: float) -> float:
-    """How far a point on the surface is from the nearest edge or apex."""
+    """How far a point on the surface is from the nearest edge. An apex, whose rounding reaches farther, counts as nearer."""
     hx, hy, hz, _ = dims
     if form == BOX:
         a, b, c = hx - abs(x), hy - abs(y), hz - abs(z)
@@ -84,7 +84,7 @@ def edge_distance(form: int, dims: Dims, x: float, y: float, z: float) -> float:
     radial = math.sqrt(x * x + y * y)
     if form == CYLINDER:
         return max(hx - radial, hz - abs(z))
-    return math.sqrt(min((hx - radial) ** 2 + (z + hz) ** 2, radial**2 + (z - hz) ** 2))
+    return math.sqrt(min((hx - radial) ** 2 + (z + hz) ** 2, (radial**2 + (z - hz) ** 2) / 6))
 
 
 @kernel

@@ -1,6 +1,7 @@
 """How noise at one point is tied to noise nearby. Ignoring it would pass ripples off as scratches."""
 
 import math
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -10,20 +11,36 @@ from dentpick.perception.view import Buckets, neighbours
 
 LAGS, LAG_STEP = 9, 0.45  # in point pitches
 PROBES = 3000
+REACH = (LAGS - 1) * LAG_STEP
 
 
-def measure_correlation(parts: list[Residuals]) -> Array:
-    """The correlation at each lag, pooled over one scan's parts."""
-    stride = max(1, sum(len(part.sigmas) for part in parts) // PROBES)
-    products, pairs = sum(
-        (
-            _lagged(part.buckets, part.pitch, part.sigmas, part.judged & (np.abs(part.sigmas) < 3), stride)
-            for part in parts
-        ),
-        start=np.zeros((2, LAGS)),
-    )
-    # Leave out what chance could explain: the far lags have so many pairs that it would add up.
-    return np.clip(products / (pairs + 1) - 0.5 / np.sqrt(pairs + 1), 0, 1)
+@dataclass(frozen=True, eq=False)
+class Correlation:
+    """Of the noise in one scan, at each lag."""
+
+    by_lag: Array
+
+    @classmethod
+    def measure(cls, parts: list[Residuals]) -> "Correlation":
+        stride = max(1, sum(len(part.sigmas) for part in parts) // PROBES)
+        sums = np.zeros((2, LAGS))
+        for part in parts:
+            _add_lagged(part.buckets, part.pitch, part.sigmas, part.judged & (np.abs(part.sigmas) < 3), stride, sums)
+        products, pairs = sums[0], sums[1] + 1
+        # Leave out what chance could explain: the far lags have so many pairs that it would add up.
+        return cls(np.clip(products / pairs - 0.5 / np.sqrt(pairs), 0, 1))
+
+    def match(self, positions: Array, template: Array, sigmas: Array) -> float:
+        """How many standard deviations the sigmas at view positions (in pitches) rise with the template."""
+        weights, variance = self._weights(positions, template)
+        return float(weights @ sigmas) / math.sqrt(variance)
+
+    def _weights(self, positions: Array, template: Array) -> tuple[Array, float]:
+        """Nearly the generalised least-squares weights, which dip beside the template, and their sum's variance."""
+        ties = _ties(positions, self.by_lag)
+        echo = ties @ template
+        weights = template - echo / (1.5 + ties.sum(axis=1).max())
+        return weights, max(float(weights @ weights + weights @ ties @ weights), 0.25 * float(weights @ weights)) + 0.05
 
 
 @kernel
@@ -32,27 +49,25 @@ def _lag(flat: Array, i: int, j: int, scale: float) -> int:
 
 
 @kernel
-def _lagged(buckets: Buckets, pitch: float, sigmas: Array, sound: Array, stride: int) -> Array:
-    sums, found = np.zeros((2, LAGS)), np.empty(len(sigmas) + 1, np.int64)
+def _add_lagged(buckets: Buckets, pitch: float, sigmas: Array, sound: Array, stride: int, sums: Array) -> None:
+    found = np.empty(len(sigmas) + 1, np.int64)
     for i in range(0, len(sigmas), stride):
         if sound[i]:
-            for k in range(neighbours(buckets, i, (LAGS - 1) * LAG_STEP * pitch, found)):
+            for k in range(neighbours(buckets, i, REACH * pitch, found)):
                 j = found[k]
                 if j != i and sound[j]:
                     lag = _lag(buckets.flat, i, j, buckets.size / (LAG_STEP * pitch))
                     sums[0, lag] += sigmas[i] * sigmas[j]
                     sums[1, lag] += 1
-    return sums
 
 
 @kernel
-def sum_variance(flat: Array, weights: Array, correlation: Array) -> float:
-    """The variance of a weighted sum of unit noise, at view positions given in pitches."""
-    variance = 0.0
-    for i in range(len(weights)):
-        variance += weights[i] ** 2
+def _ties(positions: Array, by_lag: Array) -> Array:
+    """The correlation matrix, less its diagonal."""
+    ties = np.zeros((len(positions), len(positions)))
+    for i in range(len(positions)):
         for j in range(i):
-            lag = _lag(flat, i, j, 1 / LAG_STEP)
-            if lag < LAGS:
-                variance += 2 * weights[i] * weights[j] * correlation[lag]
-    return variance
+            if abs(positions[i, 1] - positions[j, 1]) < REACH and abs(positions[i, 0] - positions[j, 0]) < REACH:
+                lag = _lag(positions, i, j, 1 / LAG_STEP)
+                ties[i, j] = ties[j, i] = by_lag[lag] if lag < LAGS else 0.0
+    return ties

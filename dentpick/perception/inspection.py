@@ -9,7 +9,7 @@ from dentpick.cell.arrays import Array
 from dentpick.cell.config import DEFAULT_CELL, Cell
 from dentpick.cell.scan import Scan
 from dentpick.cell.transforms import apply, invert
-from dentpick.perception.correlation import measure_correlation
+from dentpick.perception.correlation import Correlation
 from dentpick.perception.instances import find_instances
 from dentpick.perception.parts import Part
 from dentpick.perception.residuals import measure_residuals
@@ -61,9 +61,9 @@ def inspect(scan: Scan, cell: Cell = DEFAULT_CELL) -> Inspection:
         None if part.shape == "other" else measure_residuals(part.solid, part.points, sensor)
         for part in parts
     ]
-    correlation = measure_correlation([each for each in residuals if each])
+    correlation = Correlation.measure([each for each in residuals if each])
     parts = [
-        judge(part, each, correlation, cell.inspection)
+        judge(part, each, correlation, scan.colors, cell.inspection)
         if each
         else replace(part, reason="no cone, cylinder or box fits it")
         for part, each in zip(parts, residuals, strict=True)

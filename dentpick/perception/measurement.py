@@ -5,37 +5,48 @@ import math
 import numpy as np
 
 from dentpick.cell.arrays import Array
-from dentpick.perception.detector import Finding
 from dentpick.perception.parts import Defect
 from dentpick.perception.residuals import Residuals
 
 WIDEST_SCRATCH = 0.0045
+WALL_SLOPE = 0.4  # taken for a wall whose foot is out of sight
+EDGE_ON = 0.16  # cosine of incidence below which a dent shows only as a sliver of its far wall
+LONGEST_SLIVER = 0.015
+FEWEST_FOR_A_KIND = 10
 
 
-def measure_defect(residuals: Residuals, finding: Finding) -> Defect:
+def measure_defect(residuals: Residuals, members: Array) -> Defect:
     """In the part's own frame."""
-    members = finding.members
-    points, depths = residuals.entries[members], residuals.depths[members]
+    points, depths = residuals.rays.entries[members], residuals.depths[members]
     noise = float(residuals.noise[members].mean())
-    weights = np.clip(depths, 1e-9, 4 * noise)
+    weights = np.clip(residuals.sigmas[members], 1e-3, 4)
     weights /= weights.sum()
     center = weights @ points
     offsets = points - center
     axes = np.linalg.eigh((offsets.T * weights) @ offsets)[1]
-    along = offsets @ axes[:, 2]
-    curve = np.column_stack([along**0, along, along * along])
-    beside = offsets @ axes[:, :2]
+    along, beside = offsets @ axes[:, 2], offsets @ axes[:, :2]
+    curve = np.vander(along, 3)
     bend = np.linalg.lstsq(curve * np.sqrt(weights)[:, None], beside * np.sqrt(weights)[:, None])[0]
-    spread_along, spread_across = _deviation(along, weights), _deviation(beside - curve @ bend, weights)
-    width = math.sqrt(13 * spread_across**2 + (residuals.pitch / 2) ** 2)
-    if finding.elongated and width < WIDEST_SCRATCH and spread_along > 2 * spread_across:
-        course = np.linspace(-1, 1, 9) * math.sqrt(3) * spread_along
-        path = np.column_stack([course, np.column_stack([course**0, course, course**2]) @ bend])
-        length = float(np.linalg.norm(np.diff(path, axis=0), axis=1).sum())
-        depth = _peak(depths, noise, 0.2)
-        return Defect("scratch", center + axes[:, :2] @ bend[0], depth, length, width, points)
+    # An evenly filled strip is √12 standard deviations long; a disc is 4 across.
+    length = math.sqrt(12) * _deviation(along, weights)
+    width = math.hypot(math.sqrt(13) * _deviation(beside - curve @ bend, weights), residuals.pitch / 2)
+    facing = max(float(weights @ residuals.rays.facing[members]), 0.04)
+    run = _peak(depths, noise, 0.1) * math.sqrt(max(1 - facing**2, 0)) / facing  # from the lip to where rays land
+    hidden_depth = WALL_SLOPE * run if run > 0.4 * width or facing < EDGE_ON else 0.0
+
+    is_narrow = width < WIDEST_SCRATCH and length > 2 * max(width, run)
+    if is_narrow and (facing > EDGE_ON or length > LONGEST_SLIVER):
+        course = np.linspace(-0.5, 0.5, 9) * length
+        path = np.column_stack([course, np.vander(course, 3) @ bend])
+        arc = float(np.linalg.norm(np.diff(path, axis=0), axis=1).sum())
+        # Few points fall on a groove's very bottom. Its mean depth, at least half the whole, bounds a noisy peak.
+        depth = min(_peak(depths, noise, 0.12) * (1.06 + 1.5 / len(depths)), 2.2 * depths.mean())
+        middle = center + axes[:, :2] @ bend[2]
+        return Defect("scratch" if facing > EDGE_ON else "other", middle, max(depth, hidden_depth), arc, width, points)
+    depth = max(min(_peak(depths, noise, 0.02), 4 * depths.mean()), hidden_depth)
     width = 4 * _deviation(beside, weights)
-    return Defect("dent", center, _peak(depths, noise, 0.02), max(4 * spread_along, width), width, points)
+    is_speck = len(members) < FEWEST_FOR_A_KIND and facing > EDGE_ON and run < 0.003
+    return Defect("other" if is_speck else "dent", center, depth, max(4 * _deviation(along, weights), width), width, points)
 
 
 def _deviation(offsets: Array, weights: Array) -> float:
@@ -45,4 +56,4 @@ def _deviation(offsets: Array, weights: Array) -> float:
 def _peak(depths: Array, noise: float, share: float) -> float:
     """The mean of the deepest share of the points, less what picking the deepest gains from noise."""
     deepest = np.sort(depths)[-max(2, round(share * len(depths))) :].mean()
-    return float(deepest - 0.5 * noise)
+    return float(deepest - 0.6 * noise)

@@ -19,7 +19,7 @@ def rounded(values: Array) -> list[Any]:
 
 @dataclass(frozen=True, eq=False)
 class Defect:
-    kind: DefectKind
+    kind: DefectKind | Literal["other"]  # "other" where too little of it shows to tell
     center: Array
     depth: float
     length: float

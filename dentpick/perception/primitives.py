@@ -114,7 +114,7 @@ def _side_position(
         & (np.abs(local[:, 1 - axis]) < half[1 - axis] - 0.003)
     )
     expected = box.size[2] * box.size[1 - axis] * facing / sighting.pitch**2
-    if on_top.sum() < 20 or (facing > 0 and own > (15 if facing > WELL_SEEN else max(30, 0.4 * expected))):
+    if on_top.sum() < 20 or (facing > 0 and own > (15 if facing > WELL_SEEN else max(15, (0.08 if facing > 0.14 else 0.5) * expected))):
         return float(half[axis])
     # Erring inwards is safe: a side placed too far out would make all its points look sunken.
     hidden_by_rounding = (

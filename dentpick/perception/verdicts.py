@@ -1,37 +1,41 @@
 """From findings to a verdict on the part."""
 
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 
 from dentpick.cell.arrays import Array
 from dentpick.cell.config import InspectionConfig
+from dentpick.perception.correlation import Correlation
 from dentpick.perception.detector import SIGNIFICANT, detect, detectable_depth
+from dentpick.perception.marks import find_marks
 from dentpick.perception.measurement import measure_defect
 from dentpick.perception.parts import Part
 from dentpick.perception.residuals import Residuals
 
+PIECE_GAP = 0.004
 LEAST_SEEN = 0.05
 
 
-def judge(part: Part, residuals: Residuals, correlation: Array, limits: InspectionConfig) -> Part:
-    detection = detect(residuals, correlation)
+def judge(part: Part, residuals: Residuals, correlation: Correlation, colors: Array | None, limits: InspectionConfig) -> Part:
+    marks = [] if colors is None else find_marks(residuals, colors[part.indices])
+    detection = detect(residuals, correlation, marks)
     rejecting_depth = {"dent": limits.reject_dent_depth, "scratch": limits.reject_scratch_depth}
-    measured = [(finding, measure_defect(residuals, finding)) for finding in detection.findings]
-    rejecting = [
-        (finding, defect) for finding, defect in measured if defect.depth >= rejecting_depth[defect.kind]
-    ]
-    certain = [(finding, defect) for finding, defect in rejecting if finding.significance >= SIGNIFICANT]
+    rejecting_depth["other"] = min(rejecting_depth.values())
+    measured = [(finding, measure_defect(residuals, finding.members)) for finding in detection.findings]
+    rejecting = [(finding, defect) for finding, defect in measured if defect.depth >= rejecting_depth[defect.kind]]
+    certain = _merged([finding.members for finding, _ in rejecting if finding.significance >= SIGNIFICANT], residuals)
 
     heat = np.minimum(_squash(np.maximum(detection.evidence, 0)), 0.49)
-    for finding, _ in certain:
-        depths = residuals.depths[finding.members]
-        heat[finding.members] = 0.5 + 0.5 * np.clip(depths / depths.max(), 0, 1)
+    for members in certain:
+        depths = residuals.depths[members]
+        heat[members] = 0.5 + 0.5 * np.clip(depths / depths.max(), 0, 1)
     defect_map = np.empty_like(heat)
     defect_map[residuals.indices] = heat
 
     seen = min(
-        1.0, float((1 / residuals.facing[residuals.judged]).sum()) * residuals.pitch**2 / part.solid.area
+        1.0, float((1 / residuals.rays.facing[residuals.judged]).sum()) * residuals.pitch**2 / part.solid.area
     )
     detectable = max(detectable_depth(residuals, correlation), limits.reject_scratch_depth)
     strongest = max(
@@ -52,9 +56,20 @@ def judge(part: Part, residuals: Residuals, correlation: Array, limits: Inspecti
         score=float(_squash(np.float64(strongest))),
         seen=seen,
         detectable_depth=detectable,
-        defects=tuple(defect.moved(part.solid.pose) for _, defect in certain),
+        defects=tuple(measure_defect(residuals, members).moved(part.solid.pose) for members in certain),
         defect_map=defect_map,
     )
+
+
+def _merged(pieces: list[Array], residuals: Residuals) -> list[Array]:
+    """A long or ragged defect is found in pieces."""
+    wholes: list[Array] = []
+    for piece in pieces:
+        nearby = residuals.around(piece, PIECE_GAP)
+        touching = [np.isin(whole, nearby).any() for whole in wholes]
+        joined = np.unique(np.concatenate([piece, *compress(wholes, touching)]))
+        wholes = [*compress(wholes, np.logical_not(touching)), joined]
+    return wholes
 
 
 def _squash(significance: Array | np.float64) -> Array:

@@ -64,3 +64,21 @@ def neighbours(buckets: Buckets, i: int, radius: float, found: Array) -> int:
             found[count] = j
             count += (flat[j, 0] - x) ** 2 + (flat[j, 1] - y) ** 2 <= reach * reach
     return count
+
+
+@kernel
+def flood(buckets: Buckets, start: Array, radius: float, passable: Array) -> Array:
+    """The points within `radius` of the start, or of any passable point so reached."""
+    reached, found = np.zeros(len(passable), np.bool_), np.empty(len(passable) + 1, np.int64)
+    queue, end = np.empty(len(passable) + len(start), np.int64), len(start)
+    for k in range(end):
+        queue[k] = start[k]
+    while end:
+        end -= 1
+        for k in range(neighbours(buckets, queue[end], radius, found)):
+            if not reached[found[k]]:
+                reached[found[k]] = True
+                if passable[found[k]]:
+                    queue[end] = found[k]
+                    end += 1
+    return np.flatnonzero(reached)

@@ -1,6 +1,7 @@
 """The simulated RGB-D camera."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
@@ -29,7 +30,4 @@ class SimCamera:
     def capture(self) -> Scan:
         self._world.wait(EXPOSURE)
         frame = self._stage.render(self._world.props())
-        depth = self._sensor.measure(frame)
-        colors = frame.rgba.view(np.uint8).reshape(-1, 4)[:, :3]
-        points = frame.intrinsics.back_project(depth)
-        return Scan(points, depth.shape, colors, frame.intrinsics, T_world_scan=self.calibration)
+        return replace(self._sensor.scan(frame), T_world_scan=self.calibration)

@@ -1,12 +1,13 @@
 """What a triangulating depth sensor does to a perfect depth image."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import ndtri
 
 from dentpick.cell.arrays import Array, kernel
+from dentpick.cell.scan import Scan
 from dentpick.sim.raster import Frame
 
 REFERENCE_RANGE = 0.92  # where `noise` holds: the middle of the default cell's table
@@ -44,11 +45,15 @@ class Sensor:
         self._model, self._rng = model, rng
         self._warp_phases = rng.uniform(0, math.tau, 2)
 
-    def measure(self, frame: Frame) -> Array:
-        """Depth in metres, NaN where there is no return."""
+    def scan(self, frame: Frame) -> Scan:
+        depth, rgb = self.measure(frame)
+        return Scan(frame.intrinsics.back_project(depth), depth.shape, rgb.reshape(-1, 3), frame.intrinsics)
+
+    def measure(self, frame: Frame) -> tuple[Array, Array]:
+        """Depth in metres, NaN where there is no return, and RGB."""
         model = self._model
         if model is None:
-            return np.where(np.isinf(frame.depth), np.float32(np.nan), frame.depth)
+            return np.where(np.isinf(frame.depth), np.float32(np.nan), frame.depth), frame.rgb
         height, width = frame.depth.shape
         across, down = (slopes.astype(np.float32) for slopes in frame.intrinsics.slopes())
         dice = self._rng.bit_generator.random_raw((height + 2, width + 2)).view(np.uint16)
@@ -65,7 +70,21 @@ class Sensor:
         if model.step:
             disparity_step = model.step / REFERENCE_RANGE**2
             depth = 1 / (np.round(1 / (depth * disparity_step)) * disparity_step)
-        return depth
+        return depth, replace(frame, rgba=_add_grain(frame.rgba, dice)).rgb
+
+
+@kernel
+def _add_grain(rgba: Array, dice: Array) -> Array:
+    """Brightness noise of 3.2 grey levels: the difference of two eight-sided dice."""
+    grainy = np.empty_like(rgba)
+    for row in range(rgba.shape[0]):
+        for column in range(rgba.shape[1]):
+            roll, pixel = np.int32(dice[row, column, 3]), np.int32(rgba[row, column])
+            grain, packed = np.int32((roll & 7) - (roll >> 3 & 7)), np.int32(0xFF << 24)
+            for shift in range(0, 24, 8):
+                packed |= np.int32(min(max(np.int32((pixel >> shift & 255) + grain), np.int32(0)), np.int32(255)) << shift)
+            grainy[row, column] = packed
+    return grainy
 
 
 @kernel
