@@ -17,6 +17,7 @@ from dentpick.perception.view import flood
 SIGNIFICANT = 5.7  # in standard deviations; the best match on a sound part is typically 4.5
 DOUBTFUL = 5.4
 FALSE_MARK_RATE = 0.002  # how often a part with marks that have no depth is condemned
+SHAPES_THROUGH_A_MARK = 300
 MOST_WITNESSES = 200
 FEWEST_WITNESSES = 3  # so that one or two false returns are no defect
 PROMISING = 3.3
@@ -57,12 +58,10 @@ def detect(residuals: Residuals, correlation: Correlation, marks: list[Array]) -
         else:
             fruitless += 1
         promise[residuals.around(np.append(members, seed), 1.5 * MM)] = 0
-    # Searching everywhere needs a high bar. Testing a few places chosen without looking at the depth does not.
-    head_start = SIGNIFICANT + ndtri(FALSE_MARK_RATE / max(len(marks), 1))
     for mark in marks:
-        significance = _significance(residuals, correlation, mark, np.ones(len(mark))) + head_start
-        if significance >= DOUBTFUL:
-            findings.append(Finding(significance, mark))
+        finding = _test_mark(residuals, correlation, mark, len(marks))
+        if finding.significance >= DOUBTFUL:
+            findings.append(finding)
     return Detection(findings, strongest, pits)
 
 
@@ -79,6 +78,22 @@ def detectable_depth(residuals: Residuals, correlation: Correlation) -> float:
     gain, needed = correlation.match(grid[near], template, template), SIGNIFICANT + 1.28
     # Past the clipping level more depth adds nothing, and a scratch between the points is never found.
     return needed * median(residuals.noise[judged]) / gain if gain * LOUDEST > needed else math.inf
+
+
+def _test_mark(residuals: Residuals, correlation: Correlation, mark: Array, rivals: int) -> Finding:
+    """Searching everywhere needs a high bar. A few places chosen without looking at the depth need a lower one."""
+
+    def promoted(finding: Finding, hypotheses: int) -> Finding:
+        return Finding(finding.significance + SIGNIFICANT + ndtri(FALSE_MARK_RATE / hypotheses), finding.members)
+
+    own = promoted(Finding(_significance(residuals, correlation, mark, np.ones(len(mark))), mark), rivals)
+    if not DOUBTFUL - 1.5 < own.significance < SIGNIFICANT + 2:
+        return own
+    # Often only a stretch of a scratch catches the light.
+    offsets = residuals.rays.entries[mark] - residuals.rays.entries[mark].mean(axis=0)
+    ranked = mark[np.argsort((offsets**2).sum(axis=1))]
+    whole = promoted(_fit_templates(residuals, correlation, residuals.usable, ranked[0], ranked[-1]), rivals * SHAPES_THROUGH_A_MARK)
+    return whole if whole.significance > min(own.significance, SIGNIFICANT) else own
 
 
 def _fit_templates(residuals: Residuals, correlation: Correlation, unclaimed: Array, seed: int, partner: int) -> Finding:

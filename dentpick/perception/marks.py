@@ -5,13 +5,14 @@ import numpy as np
 from dentpick.cell.arrays import Array
 from dentpick.perception.residuals import Residuals
 from dentpick.perception.robust import spaced, spread
-from dentpick.perception.view import flood
+from dentpick.perception.view import flood, local_mean
 
-CONTRAST = 4.5  # standard deviations of the brightness
+CONTRAST, FAINT_CONTRAST = 3.7, 2.4  # standard deviations of the brightness
 QUIETEST = 2.0  # grey levels
 FEWEST_POINTS = 3
 MOST_MARKS = 12  # on a surface busier than this, colour points to nothing
-LINK = 0.003
+LINK = 0.005
+SHADING_CELL = 0.002
 
 
 def find_marks(residuals: Residuals, colors: Array) -> list[Array]:
@@ -25,16 +26,19 @@ def find_marks(residuals: Residuals, colors: Array) -> list[Array]:
     for _ in range(2):
         basis = terms[:, sample]
         contrast = brightness - np.linalg.solve(basis @ basis.T + 1e-4 * np.eye(9), basis @ brightness[sample]) @ terms
-        limit = CONTRAST * max(spread(contrast[sample]), QUIETEST)
-        sample = sample[np.abs(contrast[sample]) < limit]
-    marked = residuals.usable & (np.abs(contrast) > limit)
-    marks = []
-    for _ in range(8 * MOST_MARKS):
-        if not marked.any():
-            return marks if len(marks) <= MOST_MARKS else []
+        grain = max(spread(contrast[sample]), QUIETEST)
+        sample = sample[np.abs(contrast[sample]) < CONTRAST * grain]
+    plain = residuals.usable & (np.abs(contrast) < CONTRAST * grain)
+    contrast -= local_mean(residuals.buckets, residuals.faces, contrast, plain, SHADING_CELL, 5)
+    strength = np.abs(contrast) * residuals.usable / max(spread(contrast[sample]), QUIETEST)
+    marked, tinged = strength > CONTRAST, strength > FAINT_CONTRAST
+    marks: list[Array] = []
+    if marked.sum() > 0.3 * len(usable):
+        return marks
+    while marked.any():
         reached = flood(residuals.buckets, np.array([marked.argmax()]), max(LINK, 2 * residuals.pitch), marked)
-        members = reached[marked[reached]]
-        marked[members] = False
-        if len(members) >= FEWEST_POINTS:
-            marks.append(members)
-    return []
+        core = reached[marked[reached]]
+        marked[core] = False
+        if len(core) >= FEWEST_POINTS:
+            marks.append(np.union1d(core, (halo := residuals.around(core, 1.5 * residuals.pitch))[tinged[halo]]))
+    return marks if len(marks) <= MOST_MARKS else []

@@ -4,7 +4,6 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.ndimage import uniform_filter
 
 from dentpick.cell.arrays import Array
 from dentpick.cell.distance import BOX
@@ -12,7 +11,7 @@ from dentpick.cell.solid import Solid
 from dentpick.cell.transforms import apply, invert
 from dentpick.perception.rays import Rays, meet_surface
 from dentpick.perception.robust import spread
-from dentpick.perception.view import Buckets, bucket, flatten, flood, point_pitch
+from dentpick.perception.view import Buckets, bucket, flatten, flood, local_mean, point_pitch
 
 GRAZING = 0.2  # cosine of incidence below which surface counts as unseen
 BLIND = 0.13  # and below which most sensors get no return from it
@@ -25,6 +24,7 @@ LOUDEST = 6.0  # no point counts for more sigmas than this
 LOUDEST_BESIDE_EDGE = 2.5
 WALL_SIGMAS = 4.0  # what a return from blind surface counts for
 WALL_TILT = 0.15  # the least relief, in pitches, that turns a pixel of it towards the sensor
+FRINGE_HEIGHT = 0.015
 LARGEST_WALL = 50e-6  # square metres of the view
 
 
@@ -36,6 +36,7 @@ class Residuals:
     buckets: Buckets
     pitch: float
     rays: Rays
+    faces: Array
     depths: Array
     noise: Array
     sigmas: Array  # depth over noise, capped by how far the point can be trusted
@@ -61,7 +62,8 @@ def measure_residuals(solid: Solid, points: Array, sensor: Array) -> Residuals |
     if judged.sum() < 40:
         return None
     sound = on_face & (rays.facing > BLIND) & (np.abs(rays.depths) < 2.5 * spread(rays.depths[judged]) + FORM_ERROR)
-    depths = rays.depths - _form_error(buckets, _face_numbers(solid, rays.normals), rays.depths, sound)
+    faces = _face_numbers(solid, rays.normals)
+    depths = rays.depths - np.clip(local_mean(buckets, faces, rays.depths, sound, FORM_CELL, 9), -FORM_ERROR, FORM_ERROR)
     noise = _noise_by_incidence(depths, rays.facing, judged)
     # A flying pixel beside an edge can land up to one pitch inside the solid.
     beside_edge = rays.on_outline | (rays.to_edge < solid.edge_radius + 1.2 * pitch / np.maximum(rays.facing, 0.4))
@@ -69,16 +71,18 @@ def measure_residuals(solid: Solid, points: Array, sensor: Array) -> Residuals |
     beyond_doubt = depths - EDGE_PLAY - 2 * noise
     sigmas = np.clip(np.where(on_face, depths, np.maximum(beyond_doubt, 0)) / noise, -3, loudest)
     usable = on_face | (beyond_doubt > 0)
-    walls = _walls_on_blind_surface(solid, local, rays, eye, pitch)
+    walls = _walls_on_blind_surface(solid, local, points[order, 2], rays, eye, pitch)
     sigmas[walls] = np.minimum(np.maximum(sigmas[walls], 0) + WALL_SIGMAS, LOUDEST)
     depths[walls] = np.maximum(np.abs(depths[walls]), WALL_TILT * pitch)
     usable[walls] = True
-    return Residuals(order, buckets, pitch, rays, depths, noise, sigmas, judged, usable)
+    return Residuals(order, buckets, pitch, rays, faces, depths, noise, sigmas, judged, usable)
 
 
-def _walls_on_blind_surface(solid: Solid, points: Array, rays: Rays, eye: Array, pitch: float) -> Array:
+def _walls_on_blind_surface(solid: Solid, points: Array, heights: Array, rays: Rays, eye: Array, pitch: float) -> Array:
     """Where sound surface is too steep to give returns, a few that do come back are off a defect's wall or rim."""
-    blind = (rays.facing < BLIND) & (rays.depths > -0.6 * pitch)
+    # A rim stands outside the solid, but so does the fringe of flying pixels that rises from the table.
+    on_rim = (rays.depths > -0.6 * pitch) & (heights > FRINGE_HEIGHT)
+    blind = (rays.facing < BLIND) & (on_rim | (rays.depths > -0.1 * pitch))
     returns = np.flatnonzero(blind & (rays.own_to_edge > solid.edge_radius + 1.5 * pitch))
     if len(returns) < 2 or len(returns) * pitch**2 > LARGEST_WALL:
         return returns[:0]
@@ -109,13 +113,3 @@ def _face_numbers(solid: Solid, normals: Array) -> Array:
     """0 to 2 for the faces that can be in view at once."""
     x, y, z = np.abs(normals.T) > 0.75
     return 2 * z + (y & (solid.form == BOX))
-
-
-def _form_error(buckets: Buckets, faces: Array, depths: Array, sound: Array) -> Array:
-    """The mean depth of the sound surface on the same face, for some 18 mm around each point."""
-    column, row = (buckets.flat * (buckets.size / FORM_CELL)).astype(int).T
-    shape = 3, row.max() + 1, column.max() + 1
-    cells = (faces * shape[1] + row) * shape[2] + column
-    sums = np.array([np.bincount(cells, weights, math.prod(shape)) for weights in (depths * sound, sound)])
-    total, count = uniform_filter(sums.reshape(2, *shape), 9, mode="constant", axes=(2, 3)).reshape(2, -1)
-    return np.clip(total / (count + 0.2), -FORM_ERROR, FORM_ERROR)[cells]

@@ -4,6 +4,7 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+from scipy.ndimage import uniform_filter
 
 from dentpick.cell.arrays import Array, kernel
 from dentpick.cell.transforms import frame_with_z
@@ -49,6 +50,16 @@ def bucket(flat: Array, size: float) -> tuple[Buckets, Array]:
     order = np.argsort(cells, kind="stable")
     starts = np.concatenate([[0], np.cumsum(np.bincount(cells, minlength=rows * columns))])
     return Buckets(scaled[order], starts, columns, rows, size), order
+
+
+def local_mean(buckets: Buckets, faces: Array, values: Array, counted: Array, cell: float, span: int) -> Array:
+    """For each point, the mean of the counted values on its face, in a square of `span` cells around it."""
+    column, row = (buckets.flat * (buckets.size / cell)).astype(int).T
+    shape = faces.max() + 1, row.max() + 1, column.max() + 1
+    cells = (faces * shape[1] + row) * shape[2] + column
+    sums = np.array([np.bincount(cells, weights, math.prod(shape)) for weights in (values * counted, counted)])
+    total, count = uniform_filter(sums.reshape(2, *shape), span, mode="constant", axes=(2, 3)).reshape(2, -1)
+    return total[cells] / (count[cells] + 0.2)
 
 
 @kernel
