@@ -9,7 +9,9 @@ RADII = (0.005, 0.010, 0.020)
 
 
 def defect_scores(points):
-    cloud = o3d.geometry.PointCloud(o3d.utility.Vector3dVector(points[np.isfinite(points[:, 2])].astype(float)))
+    cloud = o3d.geometry.PointCloud(
+        o3d.utility.Vector3dVector(points[np.isfinite(points[:, 2])].astype(float))
+    )
     cloud = cloud.voxel_down_sample(0.005)
     _, table = cloud.segment_plane(0.010, 3, 100)
     rest = cloud.select_by_index(table, invert=True)

@@ -13,7 +13,7 @@ from paper_cues import defect_scores
 import dentpick
 from dentpick.cell.config import DEFAULT_CELL as CELL
 from dentpick.cell.task import Task
-from dentpick.cell.transforms import invert
+from dentpick.cell.transforms import invert, rigid
 from dentpick.evaluation.episode import Episode, Simulator
 from dentpick.evaluation.trial import record_of, run_episode
 from dentpick.policies.planning import geometric_policy
@@ -22,7 +22,7 @@ from dentpick.sim.sensor import PRESETS, Sensor
 from dentpick.sim.stage import furniture
 
 SEED, SCENES, REPEATS = 8100, 20, 3
-OVER_THE_PARTS = np.radians([10, -15, -38, 0, -37, 0])
+OVER_THE_PARTS = np.array([0.0, 0.0, 0.13])
 
 
 def medians(jobs):
@@ -41,24 +41,36 @@ def tiny_renderer(simulator):
     bullet, lens = Bullet(), simulator.stage.intrinsics
     for mesh, pose, color, _ in furniture(CELL) + simulator.world.props():
         shape = bullet.createVisualShape(
-            pybullet.GEOM_MESH, vertices=mesh.vertices.tolist(), indices=mesh.faces.ravel().tolist(), rgbaColor=[*np.divide(color, 255), 1]
+            pybullet.GEOM_MESH,
+            vertices=mesh.vertices.tolist(),
+            indices=mesh.faces.ravel().tolist(),
+            rgbaColor=[*np.divide(color, 255), 1],
         )
         bullet.createMultiBody(0, -1, shape, *position_and_quaternion(pose))
     view = (np.diag([1, -1, -1, 1]) @ invert(simulator.stage.T_world_camera)).T.ravel().tolist()
     vertical_fov = np.degrees(2 * np.arctan(lens.height / 2 / lens.fy))
     projection = pybullet.computeProjectionMatrixFOV(vertical_fov, lens.width / lens.height, 0.05, 3)
-    return lambda: bullet.getCameraImage(lens.width, lens.height, view, projection, renderer=pybullet.ER_TINY_RENDERER)
+    return lambda: bullet.getCameraImage(
+        lens.width, lens.height, view, projection, renderer=pybullet.ER_TINY_RENDERER
+    )
 
 
 def time_frame(simulator, index):
-    Episode(simulator, SEED, index).devices.arm.move_joints(OVER_THE_PARTS)
+    arm = Episode(simulator, SEED, index).devices.arm
+    arm.move_linear(rigid(arm.state().T_world_tool[:3, :3], OVER_THE_PARTS))
     sensor = Sensor(PRESETS["laser"], np.random.default_rng(index))
 
     def render():
         return simulator.stage.render(simulator.world.props())
 
     assert (render().instances == 255).mean() > 0.02, "the arm must be in view"
-    return medians({"peer": tiny_renderer(simulator), "noise-free": render, "with the sensor model": lambda: sensor.measure(render())})
+    return medians(
+        {
+            "peer": tiny_renderer(simulator),
+            "noise-free": render,
+            "with the sensor model": lambda: sensor.measure(render()),
+        }
+    )
 
 
 def time_grasp(simulator, index):
@@ -91,7 +103,9 @@ def main():
     for index in range(3 * SCENES):
         episode = Episode(simulator, SEED, index)
         simulated.append(record_of(episode, run_episode(episode))["simulated_time"])
-    print(f"Whole trials: {sum(simulated) / (time.perf_counter() - start):.1f}× real time, the longest {max(simulated):.1f} s")
+    print(
+        f"Whole trials: {sum(simulated) / (time.perf_counter() - start):.1f}× real time, the longest {max(simulated):.1f} s"
+    )
 
 
 if __name__ == "__main__":

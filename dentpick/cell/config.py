@@ -8,9 +8,7 @@ from typing import Annotated, Any, Literal, Self
 import numpy as np
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
-from dentpick.cell.arrays import Array
 from dentpick.cell.errors import InputError
-from dentpick.cell.transforms import X, Z, rigid, rotation
 
 Positive = Annotated[float, Field(gt=0)]
 Small = Annotated[float, Field(gt=0, le=0.5)]  # the bound catches millimetres typed for metres
@@ -53,8 +51,10 @@ class CameraConfig(Section):
         return self
 
     @property
-    def T_world_camera(self) -> Array:
+    def T_world_camera(self) -> np.ndarray:
         """The calibrated pose, or else a mount that looks at the origin."""
+        from dentpick.cell.transforms import X, Z, rigid, rotation  # late: reading a cell file needs no Numba
+
         if self.pose is not None:
             return np.array(self.pose)
         tilt = math.radians(self.tilt_deg)

@@ -8,14 +8,14 @@ import math
 
 import numpy as np
 
-from dentpick.cell.arrays import Array, kernel
+from dentpick.cell.arrays import Array, inlined, kernel
 
 BOX, CYLINDER, CONE = range(3)
 Dims = tuple[float, float, float, float]
 Vector = tuple[float, float, float]
 
 
-@kernel
+@inlined
 def to_local(T: Array, x: float, y: float, z: float) -> Vector:
     x, y, z = x - T[0, 3], y - T[1, 3], z - T[2, 3]
     return (
@@ -25,7 +25,7 @@ def to_local(T: Array, x: float, y: float, z: float) -> Vector:
     )
 
 
-@kernel
+@inlined
 def _corner(a: float, b: float, c: float) -> tuple[float, float, float, float]:
     """Distance and gradient for the region where a, b and c are all negative."""
     if max(a, b, c) > 0:
@@ -38,7 +38,7 @@ def _corner(a: float, b: float, c: float) -> tuple[float, float, float, float]:
     return (b, 0.0, 1.0, 0.0) if b >= c else (c, 0.0, 0.0, 1.0)
 
 
-@kernel
+@inlined
 def _cone_core(dims: Dims, radial: float, z: float) -> Vector:
     """Distance and (radial, axial) gradient for the sharp cone one edge radius inside the solid."""
     radius, _, half_height, edge = dims
@@ -57,7 +57,7 @@ def _cone_core(dims: Dims, radial: float, z: float) -> Vector:
     return length, a / length, b / length
 
 
-@kernel
+@inlined
 def distance(form: int, dims: Dims, x: float, y: float, z: float) -> tuple[float, float, float, float]:
     """The signed distance (negative inside) and the outward normal."""
     hx, hy, hz, edge = dims
@@ -74,7 +74,7 @@ def distance(form: int, dims: Dims, x: float, y: float, z: float) -> tuple[float
     return d - edge, outward * x, outward * y, nz
 
 
-@kernel
+@inlined
 def edge_distance(form: int, dims: Dims, x: float, y: float, z: float) -> float:
     """How far a point on the surface is from the nearest edge. An apex, whose rounding reaches farther, counts as nearer."""
     hx, hy, hz, _ = dims
@@ -125,6 +125,15 @@ def distances(form: int, dims: Dims, T: Array, points: Array) -> tuple[Array, Ar
         for axis in range(3):
             normals[i, axis] = T[axis, 0] * nx + T[axis, 1] * ny + T[axis, 2] * nz
     return signed, normals
+
+
+@kernel
+def signed_distances(form: int, dims: Dims, T: Array, points: Array) -> Array:
+    signed = np.empty(len(points))
+    for i in range(len(points)):
+        x, y, z = to_local(T, points[i, 0], points[i, 1], points[i, 2])
+        signed[i] = distance(form, dims, x, y, z)[0]
+    return signed
 
 
 @kernel

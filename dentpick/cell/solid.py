@@ -67,7 +67,7 @@ class Solid:
 
     def distance(self, points: Array) -> Array:
         """Signed: negative inside."""
-        return self.distance_and_normal(points)[0]
+        return distance.signed_distances(self.form, self.dims, self.pose, np.ascontiguousarray(points, float))
 
     def extreme(self, direction: Array) -> float:
         """The largest coordinate of any of its points along a unit direction."""

@@ -3,10 +3,8 @@
 import itertools
 
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
-from dentpick.cell.arrays import Array
+from dentpick.cell.arrays import Array, inlined, kernel
 from dentpick.cell.voxels import STRIDES, voxel_keys
 
 FORWARD_NEIGHBOURS = np.array(
@@ -21,16 +19,39 @@ def find_clusters(points: Array, pitch: float, noise: float) -> list[Array]:
     """Indices of each connected body's points, largest first. Stray points are in none."""
     size = max(VOXEL_PITCHES * pitch, 2 * noise, 0.002)
     keys, voxel_of, counts = np.unique(voxel_keys(points, size), return_inverse=True, return_counts=True)
-    wanted = keys + FORWARD_NEIGHBOURS[:, None]
-    found = np.minimum(np.searchsorted(keys, wanted), len(keys) - 1)
-    exists = keys[found] == wanted
-    a, b = np.nonzero(exists)[1], found[exists]
-    around = counts + np.bincount(a, counts[b], len(keys)) + np.bincount(b, counts[a], len(keys))
-    solid = around >= SOLID_COUNT * (size / (VOXEL_PITCHES * pitch)) ** 2
-    linked = solid[a] & solid[b]
-    graph = coo_array((np.ones(linked.sum(), bool), (a[linked], b[linked])), shape=(len(keys),) * 2)
-    labels = np.where(solid, connected_components(graph, directed=False)[1] + 1, 0)[voxel_of]
+    least = SOLID_COUNT * (size / (VOXEL_PITCHES * pitch)) ** 2
+    labels = _label_solid_voxels(keys, counts, least, FORWARD_NEIGHBOURS)[voxel_of]
     sizes = np.bincount(labels)
     sizes[0] = 0
     largest_first = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes >= SOLID_COUNT)]
     return [np.flatnonzero(labels == label) for label in largest_first]
+
+
+@kernel
+def _label_solid_voxels(keys: Array, counts: Array, least: float, steps: Array) -> Array:
+    """One label for each connected set of voxels with enough points around them; 0 for the others."""
+    pairs, paired, around = np.empty((len(steps) * len(keys), 2), np.int32), 0, counts.copy()
+    for step in steps:
+        b = 0
+        for a in range(len(keys)):  # the keys are sorted, so their neighbours come in order too
+            while b < len(keys) - 1 and keys[b] < keys[a] + step:
+                b += 1
+            if keys[b] == keys[a] + step:
+                pairs[paired, 0], pairs[paired, 1], paired = a, b, paired + 1
+                around[a] += counts[b]
+                around[b] += counts[a]
+    parents, labels = np.arange(len(keys)), np.zeros(len(keys), np.int32)
+    for k in range(paired):
+        if min(around[pairs[k, 0]], around[pairs[k, 1]]) >= least:
+            parents[_root(parents, pairs[k, 0])] = _root(parents, pairs[k, 1])
+    for a in range(len(keys)):
+        labels[a] = _root(parents, a) + 1 if around[a] >= least else 0
+    return labels
+
+
+@inlined
+def _root(parents: Array, node: int) -> int:
+    while parents[node] != node:
+        parents[node] = parents[parents[node]]
+        node = parents[node]
+    return node

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dentpick.cell.arrays import Array, kernel
+from dentpick.cell.arrays import Array, inlined, kernel
 from dentpick.perception.residuals import Residuals
 from dentpick.perception.view import Buckets, neighbours
 
 LAGS, LAG_STEP = 9, 0.45  # in point pitches
-PROBES = 3000
+PROBES = 2000
 REACH = (LAGS - 1) * LAG_STEP
 
 
@@ -25,7 +25,9 @@ class Correlation:
         stride = max(1, sum(len(part.sigmas) for part in parts) // PROBES)
         sums = np.zeros((2, LAGS))
         for part in parts:
-            _add_lagged(part.buckets, part.pitch, part.sigmas, part.judged & (np.abs(part.sigmas) < 3), stride, sums)
+            _add_lagged(
+                part.buckets, part.pitch, part.sigmas, part.judged & (np.abs(part.sigmas) < 3), stride, sums
+            )
         products, pairs = sums[0], sums[1] + 1
         # Leave out what chance could explain: the far lags have so many pairs that it would add up.
         return cls(np.clip(products / pairs - 0.5 / np.sqrt(pairs), 0, 1))
@@ -40,16 +42,20 @@ class Correlation:
         ties = _ties(positions, self.by_lag)
         echo = ties @ template
         weights = template - echo / (1.5 + ties.sum(axis=1).max())
-        return weights, max(float(weights @ weights + weights @ ties @ weights), 0.25 * float(weights @ weights)) + 0.05
+        return weights, max(
+            float(weights @ weights + weights @ ties @ weights), 0.25 * float(weights @ weights)
+        ) + 0.05
 
 
-@kernel
+@inlined
 def _lag(flat: Array, i: int, j: int, scale: float) -> int:
     return int(math.sqrt((flat[i, 0] - flat[j, 0]) ** 2 + (flat[i, 1] - flat[j, 1]) ** 2) * scale + 0.3)
 
 
 @kernel
-def _add_lagged(buckets: Buckets, pitch: float, sigmas: Array, sound: Array, stride: int, sums: Array) -> None:
+def _add_lagged(
+    buckets: Buckets, pitch: float, sigmas: Array, sound: Array, stride: int, sums: Array
+) -> None:
     found = np.empty(len(sigmas) + 1, np.int64)
     for i in range(0, len(sigmas), stride):
         if sound[i]:
@@ -67,7 +73,10 @@ def _ties(positions: Array, by_lag: Array) -> Array:
     ties = np.zeros((len(positions), len(positions)))
     for i in range(len(positions)):
         for j in range(i):
-            if abs(positions[i, 1] - positions[j, 1]) < REACH and abs(positions[i, 0] - positions[j, 0]) < REACH:
+            if (
+                abs(positions[i, 1] - positions[j, 1]) < REACH
+                and abs(positions[i, 0] - positions[j, 0]) < REACH
+            ):
                 lag = _lag(positions, i, j, 1 / LAG_STEP)
                 ties[i, j] = ties[j, i] = by_lag[lag] if lag < LAGS else 0.0
     return ties

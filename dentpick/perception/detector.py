@@ -20,7 +20,7 @@ FALSE_MARK_RATE = 0.002  # how often a part with marks that have no depth is con
 SHAPES_THROUGH_A_MARK = 300
 MOST_WITNESSES = 200
 FEWEST_WITNESSES = 3  # so that one or two false returns are no defect
-PROMISING = 3.3
+PROMISING = (3.5, 5.4)
 FRUITLESS_SEEDS = 4
 MM = 1e-3
 
@@ -38,16 +38,19 @@ class Detection:
     evidence: Array  # each point's match with a small pit
 
 
-def detect(residuals: Residuals, correlation: Correlation, marks: list[Array]) -> Detection:
+def detect(residuals: Residuals, correlation: Correlation, marks: list[Array], least_depth: float) -> Detection:
     """Fit templates at the most promising points in turn, until several give nothing; then test the marks."""
     buckets, pitch = residuals.buckets, residuals.pitch
-    pits, grooves, partners = probe(buckets, residuals.sigmas, residuals.usable, pitch)
+    # In a quiet scan anything deep enough to matter is loud, so faint leads need no following.
+    loudness = least_depth / median(residuals.noise[residuals.judged])
+    promising = min(max(1.6 * loudness, PROMISING[0]), PROMISING[1])
+    pits, grooves, partners = probe(buckets, residuals.sigmas, residuals.usable, pitch, 0.85 * promising)
     # Clipping levels all deep points, so their depth breaks the tie.
     promise = np.maximum(pits, grooves) + residuals.depths / MM * (pits > LOUDEST)
     unclaimed, deep = residuals.usable.copy(), (residuals.sigmas > 3.5) & (pits > 5)
     findings: list[Finding] = []
-    strongest, fruitless = 0.0, 0
-    while fruitless < FRUITLESS_SEEDS and promise[seed := int(promise.argmax())] > PROMISING:
+    strongest, fruitless = min(0.8 * promise.max(), promising), 0
+    while fruitless < FRUITLESS_SEEDS and promise[seed := int(promise.argmax())] > promising:
         finding = _fit_templates(residuals, correlation, unclaimed, seed, partners[seed])
         strongest, members = max(strongest, finding.significance), finding.members
         if finding.significance >= DOUBTFUL:
@@ -57,8 +60,11 @@ def detect(residuals: Residuals, correlation: Correlation, marks: list[Array]) -
             unclaimed[residuals.around(members, 1.5 * MM)] = False
         else:
             fruitless += 1
-        promise[residuals.around(np.append(members, seed), 1.5 * MM)] = 0
+        promise[residuals.around(np.append(seed, members), 1.5 * MM)] = 0
+    explained = residuals.usable & ~unclaimed
     for mark in marks:
+        if explained[mark].mean() > 0.8 and all(finding.significance > 2 * SIGNIFICANT for finding in findings):
+            continue
         finding = _test_mark(residuals, correlation, mark, len(marks))
         if finding.significance >= DOUBTFUL:
             findings.append(finding)
@@ -84,7 +90,9 @@ def _test_mark(residuals: Residuals, correlation: Correlation, mark: Array, riva
     """Searching everywhere needs a high bar. A few places chosen without looking at the depth need a lower one."""
 
     def promoted(finding: Finding, hypotheses: int) -> Finding:
-        return Finding(finding.significance + SIGNIFICANT + ndtri(FALSE_MARK_RATE / hypotheses), finding.members)
+        return Finding(
+            finding.significance + SIGNIFICANT + ndtri(FALSE_MARK_RATE / hypotheses), finding.members
+        )
 
     own = promoted(Finding(_significance(residuals, correlation, mark, np.ones(len(mark))), mark), rivals)
     if not DOUBTFUL - 1.5 < own.significance < SIGNIFICANT + 2:
@@ -92,17 +100,24 @@ def _test_mark(residuals: Residuals, correlation: Correlation, mark: Array, riva
     # Often only a stretch of a scratch catches the light.
     offsets = residuals.rays.entries[mark] - residuals.rays.entries[mark].mean(axis=0)
     ranked = mark[np.argsort((offsets**2).sum(axis=1))]
-    whole = promoted(_fit_templates(residuals, correlation, residuals.usable, ranked[0], ranked[-1]), rivals * SHAPES_THROUGH_A_MARK)
+    whole = promoted(
+        _fit_templates(residuals, correlation, residuals.usable, ranked[0], ranked[-1]),
+        rivals * SHAPES_THROUGH_A_MARK,
+    )
     return whole if whole.significance > min(own.significance, SIGNIFICANT) else own
 
 
-def _fit_templates(residuals: Residuals, correlation: Correlation, unclaimed: Array, seed: int, partner: int) -> Finding:
+def _fit_templates(
+    residuals: Residuals, correlation: Correlation, unclaimed: Array, seed: int, partner: int
+) -> Finding:
     entries, normals = residuals.rays.entries, residuals.rays.normals
     near = residuals.around(np.array([seed]), HALF_LENGTH * MM)
-    near = near[unclaimed[near] & (normals[near] @ normals[seed] > 0.3)]
+    near = near[unclaimed[near] & (normals.take(near, axis=0) @ normals[seed] > 0.3)]
     chart = frame_with_z(normals[seed], entries[partner] - entries[seed]).T[:2]
-    u, v = chart @ (entries[near] - entries[seed]).T / MM
-    _, template = max((fit(u, v, residuals.sigmas[near]) for fit in (fit_groove, fit_pit)), key=lambda fitted: fitted[0])
+    u, v = chart @ entries.take(near, axis=0).T / MM - chart @ entries[seed, :, None] / MM
+    _, template = max(
+        (fit(u, v, residuals.sigmas[near]) for fit in (fit_groove, fit_pit)), key=lambda fitted: fitted[0]
+    )
     members, template = near[template > 0], template[template > 0]
     return Finding(_significance(residuals, correlation, members, template), members)
 
@@ -111,9 +126,13 @@ def _significance(residuals: Residuals, correlation: Correlation, members: Array
     if len(members) < FEWEST_WITNESSES:
         return 0.0
     members, template = members[:MOST_WITNESSES], template[:MOST_WITNESSES]
-    flanks = np.setdiff1d(residuals.around(members, 1.6 * residuals.pitch), members, assume_unique=True)
+    flanks = residuals.around(members, 1.6 * residuals.pitch)[len(members) :]
     flanks = flanks[residuals.usable[flanks]]
     loudest = max(3.0, np.sort(residuals.sigmas[members])[-FEWEST_WITNESSES])
-    sigmas = np.append(np.minimum(residuals.sigmas[members], loudest), np.minimum(residuals.sigmas[flanks], 3))
-    positions = residuals.buckets.flat[np.append(members, flanks)] * (residuals.buckets.size / residuals.pitch)
+    sigmas = np.append(
+        np.minimum(residuals.sigmas[members], loudest), np.minimum(residuals.sigmas[flanks], 3)
+    )
+    positions = residuals.buckets.flat[np.append(members, flanks)] * (
+        residuals.buckets.size / residuals.pitch
+    )
     return correlation.match(positions, np.append(template, np.zeros(len(flanks))), sigmas)

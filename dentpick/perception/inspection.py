@@ -52,7 +52,7 @@ def inspect(scan: Scan, cell: Cell = DEFAULT_CELL) -> Inspection:
             found.solid,
             found.fit,
             indices[found.members],
-            points[found.members],
+            points.take(found.members, axis=0),
             np.zeros(len(found.members)),
         )
         for id, found in enumerate(instances, 1)

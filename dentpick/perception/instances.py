@@ -12,7 +12,7 @@ from dentpick.cell.task import Shape
 from dentpick.cell.transforms import Z, rigid, rotation
 from dentpick.perception.clusters import find_clusters
 from dentpick.perception.primitives import Sighting, bounding_box, fit_primitive
-from dentpick.perception.robust import spaced
+from dentpick.perception.robust import some
 from dentpick.perception.table import Table
 from dentpick.perception.view import flatten, point_pitch
 
@@ -34,7 +34,7 @@ def find_instances(points: Array, sensor: Array, table: Table) -> tuple[list[Ins
     """The parts among the raised points, and the indices of all other points that are not strays."""
     if len(points) < FEWEST_POINTS:
         return [], np.empty(0, int)
-    pitch = point_pitch(flatten(points, sensor, points[spaced(len(points), 100)].mean(axis=0)))
+    pitch = point_pitch(flatten(points, sensor, some(points, 100).mean(axis=0)))
     tolerance = max(4.5 * table.noise, 0.0005)
     instances, debris = [], [np.empty(0, int)]
     unclaimed = np.ones(len(points), bool)
@@ -45,12 +45,12 @@ def find_instances(points: Array, sensor: Array, table: Table) -> tuple[list[Ins
         if len(remaining) < max(FEWEST_POINTS, SMALLEST_AREA / pitch**2):
             debris.append(remaining)
             continue
-        own = points[remaining]
+        own = points.take(remaining, axis=0)
         sighting = Sighting(
-            sensor, table.height_at(*own[spaced(len(own), 50), :2].mean(axis=0)), pitch, table.noise
+            sensor, table.height_at(*some(own, 50).mean(axis=0)[:2]), pitch, table.noise
         )
         solid = fit_primitive(own, sighting)
-        fit = float((np.abs(solid.distance(own)) < tolerance).mean())
+        fit = float((np.abs(solid.distance(some(own, 1000))) < tolerance).mean())
         if fit >= GOOD_FIT:
             members = _within(solid, points, unclaimed, tolerance + 0.0005)
             instances.append(Instance(_shape_of(solid), _longest_side_first(solid), fit, members))
@@ -64,7 +64,7 @@ def find_instances(points: Array, sensor: Array, table: Table) -> tuple[list[Ins
 def _within(solid: Solid, points: Array, among: Array, tolerance: float) -> Array:
     reach = np.linalg.norm(solid.size) / 2 + tolerance
     near = np.flatnonzero(among & (np.abs(points[:, 0] - solid.center[0]) < reach))
-    return near[solid.distance(points[near]) < tolerance]
+    return near[solid.distance(points.take(near, axis=0)) < tolerance]
 
 
 def _shape_of(solid: Solid) -> Shape:

@@ -4,7 +4,7 @@ import numpy as np
 
 from dentpick.cell.arrays import Array
 from dentpick.perception.residuals import Residuals
-from dentpick.perception.robust import spaced, spread
+from dentpick.perception.robust import some, spread
 from dentpick.perception.view import flood, local_mean
 
 CONTRAST, FAINT_CONTRAST = 3.7, 2.4  # standard deviations of the brightness
@@ -17,28 +17,35 @@ SHADING_CELL = 0.002
 
 def find_marks(residuals: Residuals, colors: Array) -> list[Array]:
     """Each mark's indices into the residuals."""
-    brightness = colors[residuals.indices] @ np.full(3, 1 / 3)
+    brightness = colors.take(residuals.indices, axis=0).astype(float) @ np.full(3, 1 / 3)
     x, y, z = residuals.rays.normals.T
     # Any distant lighting of a matt surface is nearly quadratic in its normal.
     terms = np.array([np.ones_like(x), x, y, z, x * x, y * y, x * y, x * z, y * z])
     usable = np.flatnonzero(residuals.usable)
-    sample = usable[spaced(len(usable), 1200)]
+    sample = some(usable, 600)
     for _ in range(2):
         basis = terms[:, sample]
-        contrast = brightness - np.linalg.solve(basis @ basis.T + 1e-4 * np.eye(9), basis @ brightness[sample]) @ terms
+        contrast = (
+            brightness
+            - np.linalg.solve(basis @ basis.T + 1e-4 * np.eye(9), basis @ brightness[sample]) @ terms
+        )
         grain = max(spread(contrast[sample]), QUIETEST)
         sample = sample[np.abs(contrast[sample]) < CONTRAST * grain]
     plain = residuals.usable & (np.abs(contrast) < CONTRAST * grain)
-    contrast -= local_mean(residuals.buckets, residuals.faces, contrast, plain, SHADING_CELL, 5)
+    contrast -= local_mean(residuals.buckets, residuals.faces, contrast, plain, SHADING_CELL, 2)
     strength = np.abs(contrast) * residuals.usable / max(spread(contrast[sample]), QUIETEST)
     marked, tinged = strength > CONTRAST, strength > FAINT_CONTRAST
     marks: list[Array] = []
     if marked.sum() > 0.3 * len(usable):
         return marks
     while marked.any():
-        reached = flood(residuals.buckets, np.array([marked.argmax()]), max(LINK, 2 * residuals.pitch), marked)
+        reached = flood(
+            residuals.buckets, np.array([marked.argmax()]), max(LINK, 2 * residuals.pitch), marked
+        )
         core = reached[marked[reached]]
         marked[core] = False
         if len(core) >= FEWEST_POINTS:
-            marks.append(np.union1d(core, (halo := residuals.around(core, 1.5 * residuals.pitch))[tinged[halo]]))
+            marks.append(
+                np.union1d(core, (halo := residuals.around(core, 1.5 * residuals.pitch))[tinged[halo]])
+            )
     return marks if len(marks) <= MOST_MARKS else []

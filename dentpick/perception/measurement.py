@@ -31,7 +31,9 @@ def measure_defect(residuals: Residuals, members: Array) -> Defect:
     length = math.sqrt(12) * _deviation(along, weights)
     width = math.hypot(math.sqrt(13) * _deviation(beside - curve @ bend, weights), residuals.pitch / 2)
     facing = max(float(weights @ residuals.rays.facing[members]), 0.04)
-    run = _peak(depths, noise, 0.1) * math.sqrt(max(1 - facing**2, 0)) / facing  # from the lip to where rays land
+    run = (
+        _peak(depths, noise, 0.1) * math.sqrt(max(1 - facing**2, 0)) / facing
+    )  # from the lip to where rays land
     hidden_depth = WALL_SLOPE * run if run > 0.4 * width or facing < EDGE_ON else 0.0
 
     is_narrow = width < WIDEST_SCRATCH and length > 2 * max(width, run)
@@ -42,11 +44,20 @@ def measure_defect(residuals: Residuals, members: Array) -> Defect:
         # Few points fall on a groove's very bottom. Its mean depth, at least half the whole, bounds a noisy peak.
         depth = min(_peak(depths, noise, 0.12) * (1.06 + 1.5 / len(depths)), 2.2 * depths.mean())
         middle = center + axes[:, :2] @ bend[2]
-        return Defect("scratch" if facing > EDGE_ON else "other", middle, max(depth, hidden_depth), arc, width, points)
+        return Defect(
+            "scratch" if facing > EDGE_ON else "other", middle, max(depth, hidden_depth), arc, width, points
+        )
     depth = max(min(_peak(depths, noise, 0.02), 4 * depths.mean()), hidden_depth)
     width = 4 * _deviation(beside, weights)
     is_speck = len(members) < FEWEST_FOR_A_KIND and facing > EDGE_ON and run < 0.003
-    return Defect("other" if is_speck else "dent", center, depth, max(4 * _deviation(along, weights), width), width, points)
+    return Defect(
+        "other" if is_speck else "dent",
+        center,
+        depth,
+        max(4 * _deviation(along, weights), width),
+        width,
+        points,
+    )
 
 
 def _deviation(offsets: Array, weights: Array) -> float:

@@ -9,7 +9,7 @@ from dentpick.cell.scan import Intrinsics
 from dentpick.cell.transforms import apply, frame_with_z, invert, rigid
 from dentpick.perception.inspection import Inspection
 from dentpick.perception.parts import Part
-from dentpick.perception.robust import spaced
+from dentpick.perception.robust import some
 from dentpick.perception.view import point_pitch
 
 WIDTH = 1120
@@ -91,11 +91,11 @@ def _framing(inspection: Inspection, valid: Array) -> tuple[Array, Intrinsics]:
     scan = inspection.scan
     middle = invert(inspection.table.T_table_scan)[:3, 3]
     T_view_scan = invert(rigid(frame_with_z(middle - scan.origin), scan.origin))
-    seen = apply(T_view_scan, scan.points[valid[spaced(len(valid), 400_000)]])
+    seen = apply(T_view_scan, scan.points[some(valid, 400_000)])
     seen = seen[seen[:, 2] > 0.2 * np.linalg.norm(seen, axis=1)]
     flat = seen[:, :2] / seen[:, 2:]
     low, extent = flat.min(axis=0), np.ptp(flat, axis=0)
-    focal = min(1 / point_pitch(flat), WIDTH / extent.max())
+    focal = min(1 / point_pitch(flat - low), WIDTH / extent.max())
     width, height = (extent * focal + 1).astype(int).tolist()
     return T_view_scan, Intrinsics(width, height, focal, focal, *(-low * focal))
 

@@ -1,6 +1,7 @@
 """Which box, cylinder or cone stands where a cluster of points is."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,10 +10,11 @@ from dentpick.cell.arrays import Array
 from dentpick.cell.distance import BOX, CONE, CYLINDER
 from dentpick.cell.solid import Solid
 from dentpick.cell.transforms import Z, apply, invert, rigid, rotation
-from dentpick.perception.refine import EVERYTHING, UPRIGHT, refine
-from dentpick.perception.robust import spaced, spread
+from dentpick.perception.refine import EVERYTHING, UPRIGHT, narrowing, refine
+from dentpick.perception.robust import some, spread
 
-ROUGH_POINTS, FINE_POINTS = 300, 2500
+ROUGH_POINTS, FINE_POINTS = 300, 2000
+BEYOND_RIVALRY = 0.95  # no other shape explains this share of a part's points
 FIRST_EDGE_RADIUS = 0.0008
 YAWS = np.linspace(0, math.pi, 60, endpoint=False)
 HEADINGS = np.array([np.cos(YAWS), np.sin(YAWS)])
@@ -30,17 +32,20 @@ class Sighting:
 
 
 def fit_primitive(points: Array, sighting: Sighting) -> Solid:
-    few = points[spaced(len(points), ROUGH_POINTS)]
+    few, many = some(points, ROUGH_POINTS), some(points, FINE_POINTS)
     close = max(4 * sighting.noise, 0.0006)
-    annealing = np.geomspace(max(0.008, 2 * close), close, 5)
-    rivals = [refine(guess, few, UPRIGHT, annealing) for guess in _upright_guesses(few, sighting.floor)]
-    best = min(rivals, key=lambda solid: np.minimum(np.abs(solid.distance(few)), close).sum())
-    many = points[spaced(len(points), FINE_POINTS)]
+    rivals = []
+    for guess in _upright_guesses(few, sighting.floor):
+        solid = refine(guess, few, UPRIGHT, narrowing(max(0.008, 2 * close), close, 5))
+        misfit = np.minimum(np.abs(solid.distance(few)), close)
+        rivals.append((misfit.sum(), solid))
+        if (misfit < close).mean() > BEYOND_RIVALRY and close < 0.001:
+            break
+    best = min(rivals, key=lambda rival: rival[0])[1]
     for _ in range(2):
-        tolerance = max(4.5 * spread(best.distance(many)), 0.00015)
-        best = refine(best, many, EVERYTHING, np.full(2, tolerance))
-        best = _close_unseen_sides(best, points, tolerance, sighting)
-    return best
+        tolerance = max(4.5 * spread(best.distance(few)), 0.00015)
+        best = refine(best, many, EVERYTHING, [tolerance] * 2)
+    return _close_unseen_sides(best, points, tolerance, sighting)
 
 
 def bounding_box(points: Array, floor: float) -> Solid:
@@ -54,29 +59,35 @@ def bounding_box(points: Array, floor: float) -> Solid:
     return Solid(BOX, np.maximum(high - low, 0.002), 0.0, rigid(turn, turn @ (low + high) / 2))
 
 
-def _upright_guesses(points: Array, floor: float) -> list[Solid]:
-    x, y, z = points.T
-    top = float(np.sort(z)[int(0.9 * len(z))])
-    near_top = points[z > top - 0.002]
-    lid = near_top if len(near_top) > 0.25 * len(points) else points
-    box = bounding_box(np.column_stack([lid[:, :2], np.minimum(lid[:, 2], top)]), floor)
+def _upright_guesses(points: Array, floor: float) -> Iterator[Solid]:
+    """The likeliest first."""
+    top = float(np.sort(points[:, 2])[int(0.9 * len(points))])
+    lid = points[points[:, 2] > top - 0.002]
+    has_lid = len(lid) > 0.25 * len(points)
+    if not has_lid:
+        yield from _cone_guess(points, floor)
+    box = bounding_box(np.minimum(lid if has_lid else points, (math.inf, math.inf, top)), floor)
     diameter = box.size[:2].max()
-    guesses = [
+    flat_topped = [
         Solid(BOX, box.size, FIRST_EDGE_RADIUS, box.pose),
         Solid(CYLINDER, np.array([diameter, diameter, box.size[2]]), FIRST_EDGE_RADIUS, box.pose),
     ]
-    # On an upright cone the squared distance from the axis is quadratic in height, so linear in these terms.
-    x, y, z = x - x.mean(), y - y.mean(), z - floor
-    terms = np.column_stack([2 * x, 2 * y, z**0, z, z * z])
-    a, b, constant, linear, _ = np.linalg.lstsq(terms, x * x + y * y)[0]
+    has_corners = np.hypot(*(lid - box.center).T[:2]).max() > 0.54 * diameter
+    yield from flat_topped if has_corners else flat_topped[::-1]
+    if has_lid:
+        yield from _cone_guess(points, floor)
+
+
+def _cone_guess(points: Array, floor: float) -> Iterator[Solid]:
+    """On an upright cone the squared distance from the axis is quadratic in height, so linear in these terms."""
+    middle = np.append(points[:, :2].mean(axis=0), floor)
+    x, y, z = (points - middle).T
+    a, b, constant, linear, _ = np.linalg.lstsq(np.column_stack([2 * x, 2 * y, z**0, z, z * z]), x * x + y * y)[0]
     radius_squared = constant + a * a + b * b
     if radius_squared > 0 and linear < 0:
         radius, height = math.sqrt(radius_squared), min(-2 * radius_squared / linear, 3 * z.max())
-        center = (*(points[:, :2].mean(axis=0) + np.array([a, b])), floor + height / 2)
-        guesses.append(
-            Solid(CONE, np.array([2 * radius, 2 * radius, height]), FIRST_EDGE_RADIUS, rigid(position=center))
-        )
-    return guesses
+        pose = rigid(position=middle + np.array([a, b, height / 2]))
+        yield Solid(CONE, np.array([2 * radius, 2 * radius, height]), FIRST_EDGE_RADIUS, pose)
 
 
 def _close_unseen_sides(solid: Solid, points: Array, tolerance: float, sighting: Sighting) -> Solid:
@@ -114,7 +125,10 @@ def _side_position(
         & (np.abs(local[:, 1 - axis]) < half[1 - axis] - 0.003)
     )
     expected = box.size[2] * box.size[1 - axis] * facing / sighting.pitch**2
-    if on_top.sum() < 20 or (facing > 0 and own > (15 if facing > WELL_SEEN else max(15, (0.08 if facing > 0.14 else 0.5) * expected))):
+    if on_top.sum() < 20 or (
+        facing > 0
+        and own > (15 if facing > WELL_SEEN else max(15, (0.08 if facing > 0.14 else 0.5) * expected))
+    ):
         return float(half[axis])
     # Erring inwards is safe: a side placed too far out would make all its points look sunken.
     hidden_by_rounding = (

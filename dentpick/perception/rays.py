@@ -56,6 +56,10 @@ def _meet(form: int, dims: Dims, points: Array, eye: Array, pitch: float) -> tup
         entries[i, 0], entries[i, 1], entries[i, 2] = x, y, z
         normals[i, 0], normals[i, 1], normals[i, 2] = nx, ny, nz
         if facing[i] < 0.4:
-            beside = (x + pitch * nx - across * dx, y + pitch * ny - across * dy, z + pitch * nz - across * dz)
+            beside = (
+                x + pitch * nx - across * dx,
+                y + pitch * ny - across * dy,
+                z + pitch * nz - across * dz,
+            )
             on_outline[i] = math.isinf(trace(form, dims, beside, (dx, dy, dz), 2 * across))
     return hit, entries, normals, facing, depths, to_edge, own_to_edge, on_outline

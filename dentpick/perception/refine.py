@@ -1,8 +1,10 @@
 """Robust least squares on a solid's pose and size."""
 
 import math
+from collections.abc import Iterable
 
 import numpy as np
+from scipy.linalg.lapack import dposv
 
 from dentpick.cell.arrays import Array, kernel
 from dentpick.cell.distance import BOX, CYLINDER, Dims, distance, to_local
@@ -13,26 +15,32 @@ EVERYTHING = np.ones(10, bool)
 UPRIGHT = np.array([1, 1, 1, 0, 0, 1, 1, 1, 1, 0], bool)
 SLIDING = np.array([1, 1, 0, 0, 0, 1, 0, 0, 0, 0], bool)
 LEVER = 0.03  # a turn counts as the shift that it causes this far out
+DAMPING = 0.3 * np.eye(10)  # what the points do not constrain stays as it is
 NUDGE = 1e-7
 LARGEST_ROUNDING = 0.3  # of the smallest half size; more would let a box pass for a cylinder
 
 
-def refine(solid: Solid, points: Array, free: Array, tolerances: Array) -> Solid:
+def narrowing(first: float, last: float, steps: int) -> list[float]:
+    """Tolerances that shrink by equal factors."""
+    return [first * (last / first) ** (step / (steps - 1)) for step in range(steps)]
+
+
+def refine(solid: Solid, points: Array, free: Array, tolerances: Iterable[float]) -> Solid:
     """One damped Gauss–Newton step for each tolerance; points farther off than that have no say."""
     pose, dims = solid.pose.copy(), np.array(solid.dims)
-    for tolerance in tolerances.tolist():
-        matrix, gradient = _normal_equations(solid.form, dims, pose, points, tolerance, free)
-        _take_step(solid.form, dims, pose, np.linalg.solve(matrix, gradient))
+    rows = np.empty((len(points), 11))
+    for tolerance in tolerances:
+        used = rows[: _linearise(solid.form, dims, pose, points, tolerance, rows)]
+        _take_step(solid.form, dims, pose, _solve(used.T @ used, free))
     return Solid(solid.form, 2 * dims[:3], float(dims[3]), pose)
 
 
 @kernel
-def _normal_equations(
-    form: int, sizes: Array, pose: Array, points: Array, tolerance: float, free: Array
-) -> tuple[Array, Array]:
+def _linearise(form: int, sizes: Array, pose: Array, points: Array, tolerance: float, rows: Array) -> int:
+    """Write a weighted row for each near point: its ten derivatives, then its distance. Return their count."""
     hx, hy, hz, edge = sizes[0], sizes[1], sizes[2], sizes[3]
     dims: Dims = (hx, hy, hz, edge)
-    matrix, gradient, row = np.zeros((10, 10)), np.zeros(10), np.zeros(10)
+    count, row = 0, np.zeros(11)
     for i in range(len(points)):
         x, y, z = to_local(pose, points[i, 0], points[i, 1], points[i, 2])
         d, nx, ny, nz = distance(form, dims, x, y, z)
@@ -53,17 +61,16 @@ def _normal_equations(
             row[6] = (d - distance(form, (hx + NUDGE, hy, hz, edge), x, y, z)[0]) / NUDGE
             row[8] = (d - distance(form, (hx, hy, hz + NUDGE, edge), x, y, z)[0]) / NUDGE
             row[9] = (d - distance(form, (hx, hy, hz, edge + NUDGE), x, y, z)[0]) / NUDGE
-        weight = (1 - (d / tolerance) ** 2) ** 2  # Tukey's biweight
-        for a in range(10):
-            if free[a] and row[a] != 0:
-                gradient[a] += weight * row[a] * d
-                for b in range(10):
-                    matrix[a, b] += weight * row[a] * row[b]
-    for a in range(10):
-        for b in range(10):
-            matrix[a, b] *= free[b]
-        matrix[a, a] += 0.3  # what the points do not constrain stays as it is
-    return matrix, gradient
+        row[10], root_weight = d, 1 - (d / tolerance) ** 2  # of Tukey's biweight
+        for a in range(11):
+            rows[count, a] = root_weight * row[a]
+        count += 1
+    return count
+
+
+def _solve(products: Array, free: Array) -> Array:
+    products = products[:10] * free[:, None]
+    return dposv(products[:, :10] * free + DAMPING, products[:, 10])[1]
 
 
 @kernel

@@ -10,7 +10,7 @@ from dentpick.cell.distance import BOX
 from dentpick.cell.solid import Solid
 from dentpick.cell.transforms import apply, invert
 from dentpick.perception.rays import Rays, meet_surface
-from dentpick.perception.robust import spread
+from dentpick.perception.robust import some, spread
 from dentpick.perception.view import Buckets, bucket, flatten, flood, local_mean, point_pitch
 
 GRAZING = 0.2  # cosine of incidence below which surface counts as unseen
@@ -44,7 +44,7 @@ class Residuals:
     usable: Array  # can give evidence of a defect
 
     def around(self, members: Array, radius: float) -> Array:
-        """The points within a radius of any member, as the sensor sees them."""
+        """The members, then the other points within a radius of any, as the sensor sees them."""
         return flood(self.buckets, members, radius, np.zeros_like(self.usable))
 
 
@@ -55,18 +55,26 @@ def measure_residuals(solid: Solid, points: Array, sensor: Array) -> Residuals |
     buckets, order = bucket(flat, 2 * pitch)
     T_solid_table = invert(solid.pose)
     eye = apply(T_solid_table, sensor)
-    local = apply(T_solid_table, points[order])
+    local = apply(T_solid_table, points.take(order, axis=0))
     rays = meet_surface(solid, local, eye, pitch)
     on_face = rays.hit & (rays.to_edge > solid.edge_radius + 0.7 * pitch)
     judged = on_face & (rays.facing > GRAZING)
     if judged.sum() < 40:
         return None
-    sound = on_face & (rays.facing > BLIND) & (np.abs(rays.depths) < 2.5 * spread(rays.depths[judged]) + FORM_ERROR)
+    sound = (
+        on_face
+        & (rays.facing > BLIND)
+        & (np.abs(rays.depths) < 2.5 * spread(some(rays.depths[judged], 500)) + FORM_ERROR)
+    )
     faces = _face_numbers(solid, rays.normals)
-    depths = rays.depths - np.clip(local_mean(buckets, faces, rays.depths, sound, FORM_CELL, 9), -FORM_ERROR, FORM_ERROR)
+    depths = rays.depths - np.clip(
+        local_mean(buckets, faces, rays.depths, sound, FORM_CELL, 4), -FORM_ERROR, FORM_ERROR
+    )
     noise = _noise_by_incidence(depths, rays.facing, judged)
     # A flying pixel beside an edge can land up to one pitch inside the solid.
-    beside_edge = rays.on_outline | (rays.to_edge < solid.edge_radius + 1.2 * pitch / np.maximum(rays.facing, 0.4))
+    beside_edge = rays.on_outline | (
+        rays.to_edge < solid.edge_radius + 1.2 * pitch / np.maximum(rays.facing, 0.4)
+    )
     loudest = np.where(beside_edge & (depths < pitch + 2 * noise), LOUDEST_BESIDE_EDGE, LOUDEST)
     beyond_doubt = depths - EDGE_PLAY - 2 * noise
     sigmas = np.clip(np.where(on_face, depths, np.maximum(beyond_doubt, 0)) / noise, -3, loudest)
@@ -78,7 +86,9 @@ def measure_residuals(solid: Solid, points: Array, sensor: Array) -> Residuals |
     return Residuals(order, buckets, pitch, rays, faces, depths, noise, sigmas, judged, usable)
 
 
-def _walls_on_blind_surface(solid: Solid, points: Array, heights: Array, rays: Rays, eye: Array, pitch: float) -> Array:
+def _walls_on_blind_surface(
+    solid: Solid, points: Array, heights: Array, rays: Rays, eye: Array, pitch: float
+) -> Array:
     """Where sound surface is too steep to give returns, a few that do come back are off a defect's wall or rim."""
     # A rim stands outside the solid, but so does the fringe of flying pixels that rises from the table.
     on_rim = (rays.depths > -0.6 * pitch) & (heights > FRINGE_HEIGHT)
@@ -100,7 +110,9 @@ def _noise_by_incidence(depths: Array, facing: Array, judged: Array) -> Array:
     """A power law in the cosine of incidence, through the spread in each band of it."""
     slant = np.log(np.maximum(facing, 0.75 * GRAZING))
     band_of = np.minimum((slant / math.log(GRAZING) * INCIDENCE_BANDS).astype(int), INCIDENCE_BANDS - 1)
-    bands = [band for i in range(INCIDENCE_BANDS) if (band := np.flatnonzero(judged & (band_of == i))).size >= 10]
+    bands = [
+        band for i in range(INCIDENCE_BANDS) if (band := np.flatnonzero(judged & (band_of == i))).size >= 10
+    ]
     weights = np.array([len(band) for band in bands])
     x = np.array([slant[band].mean() for band in bands])
     y = np.log([max(spread(depths[band]), NOISE_FLOOR) for band in bands])

@@ -1,5 +1,7 @@
 """Statistics that outliers do not move."""
 
+from functools import cache
+
 import numpy as np
 
 from dentpick.cell.arrays import Array
@@ -18,8 +20,11 @@ def spread(residuals: Array) -> float:
     return float(np.sqrt(bulk @ bulk / len(bulk))) / 0.9866  # what cutting at three sigma takes off
 
 
-def spaced(count: int, most: int) -> Array:
-    """Up to `most` indices spread through `count`, out of step with any image's rows."""
-    if count <= most:
-        return np.arange(count)
-    return np.sort((np.arange(most) * 0.6180339887498949 % 1 * count).astype(np.intp))
+def some(items: Array, most: int) -> Array:
+    """Up to `most` rows spread through an array, out of step with any image's rows."""
+    return items if len(items) <= most else items.take((_golden_shares(most) * len(items)).astype(np.intp), axis=0)
+
+
+@cache
+def _golden_shares(count: int) -> Array:
+    return np.sort(np.arange(count) * 0.6180339887498949 % 1)

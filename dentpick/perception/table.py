@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dentpick.cell.arrays import Array, kernel
+from dentpick.cell.arrays import Array, inlined, kernel
 from dentpick.cell.errors import InputError
 from dentpick.cell.scan import Scan
 from dentpick.cell.transforms import apply, frame_with_z, invert, rigid, unit
-from dentpick.perception.robust import spaced, spread
+from dentpick.perception.robust import some, spread
 
-SAMPLES, GUESSES = 2500, 48
+SAMPLES, VOTERS, GUESSES = 2000, 300, 48
 PLANE_TOLERANCE = 0.003
 SMALLEST_SHARE = 0.15  # of the scan that the table must fill
 LOWEST_RISE = 0.0015
@@ -22,6 +22,7 @@ class Table:
 
     T_table_scan: Array
     warp: Array  # coefficients of the cubic in x and y that the measured surface follows
+    lowest: float  # that the cubic goes where the table was seen
     noise: float
 
     def height_at(self, x: float, y: float) -> float:
@@ -29,18 +30,19 @@ class Table:
 
     def raised(self, points: Array) -> tuple[Array, Array]:
         """The indices of the points that stand clear of the table, and those points in its frame."""
-        indices = _above(points, self.T_table_scan, self.warp, max(LOWEST_RISE, 4.5 * self.noise))
-        return indices, apply(self.T_table_scan, points[indices])
+        indices = _above(points, self.T_table_scan, self.warp, max(LOWEST_RISE, 4.5 * self.noise), self.lowest)
+        return indices, apply(self.T_table_scan, points.take(indices, axis=0))
 
 
 def find_table(scan: Scan) -> Table:
-    points = scan.points[spaced(len(scan.points), SAMPLES)].astype(float)
+    points = some(scan.points, SAMPLES).astype(float)
     points = points[np.isfinite(points.sum(axis=1))]
     on_table = _largest_plane(points)
     if on_table.sum() < max(100, SMALLEST_SHARE * len(points)):
         raise InputError("no table found: the parts must stand on a flat surface that the scan shows")
-    for _ in range(3):
-        T_table_scan = _table_frame(points[on_table], points, scan.origin)
+    gaze = unit(points - scan.origin).mean(axis=0)
+    for _ in range(2):
+        T_table_scan = _table_frame(points[on_table], gaze, scan.origin)
         x, y, z = apply(T_table_scan, points).T
         terms = np.column_stack([x**0, x, y, x * x, x * y, y * y, x * x * x, x * x * y, x * y * y, y * y * y])
         fitted = terms[on_table]
@@ -50,7 +52,7 @@ def find_table(scan: Scan) -> Table:
         on_table = np.abs(residuals) < max(3.5 * noise, 0.0003)
     if abs(apply(T_table_scan, scan.origin)[2]) < 0.05:
         raise InputError("the scan's origin lies on the table: give the points in the camera's frame")
-    return Table(T_table_scan, warp, noise)
+    return Table(T_table_scan, warp, float((terms @ warp)[on_table].min()), noise)
 
 
 def _largest_plane(points: Array) -> Array:
@@ -60,22 +62,22 @@ def _largest_plane(points: Array) -> Array:
     a, b, c = points[np.random.default_rng(0).integers(len(points), size=(3, GUESSES))]
     with np.errstate(invalid="ignore"):
         normals = unit(np.cross(b - a, c - a))
-    near = np.abs(normals @ points.T - (normals * a).sum(axis=1)[:, None]) < PLANE_TOLERANCE
-    return near[near.sum(axis=1).argmax()]
+    offsets = (normals * a).sum(axis=1)
+    best = (np.abs(some(points, VOTERS) @ normals.T - offsets) < PLANE_TOLERANCE).sum(axis=0).argmax()
+    return np.abs(points @ normals[best] - offsets[best]) < PLANE_TOLERANCE
 
 
-def _table_frame(on_table: Array, everything: Array, sensor: Array) -> Array:
+def _table_frame(on_table: Array, gaze: Array, sensor: Array) -> Array:
     center = on_table.mean(axis=0)
     offsets = on_table - center
     up = np.linalg.eigh(offsets.T @ offsets)[1][:, 0]
     up *= np.copysign(1, up @ (sensor - center))
-    gaze = unit(everything - sensor).mean(axis=0)
     if gaze @ up < -0.1:
         center = sensor + gaze * ((center - sensor) @ up) / (gaze @ up)
     return invert(rigid(frame_with_z(up), center))
 
 
-@kernel
+@inlined
 def _cubic(c: Array, x: float, y: float) -> float:
     return (
         c[0]
@@ -85,13 +87,16 @@ def _cubic(c: Array, x: float, y: float) -> float:
 
 
 @kernel
-def _above(points: Array, T: Array, warp: Array, rise: float) -> Array:
+def _above(points: Array, T: Array, warp: Array, rise: float, lowest: float) -> Array:
     indices, count = np.empty(len(points), np.int32), 0
     for i in range(len(points)):
         a, b, c = points[i, 0], points[i, 1], points[i, 2]
+        z = T[2, 0] * a + T[2, 1] * b + T[2, 2] * c + T[2, 3]
+        if not z > lowest + rise:
+            continue
         x = T[0, 0] * a + T[0, 1] * b + T[0, 2] * c + T[0, 3]
         y = T[1, 0] * a + T[1, 1] * b + T[1, 2] * c + T[1, 3]
-        if T[2, 0] * a + T[2, 1] * b + T[2, 2] * c + T[2, 3] > _cubic(warp, x, y) + rise:
+        if z > _cubic(warp, x, y) + rise:
             indices[count] = i
             count += 1
     return indices[:count].copy()

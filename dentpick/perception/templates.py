@@ -7,7 +7,7 @@ import math
 
 import numpy as np
 
-from dentpick.cell.arrays import Array, kernel
+from dentpick.cell.arrays import Array, inlined, kernel
 from dentpick.perception.view import Buckets, neighbours
 
 HEADINGS = 12
@@ -20,7 +20,7 @@ PIT_RADII = (1.2, 12.0)
 
 
 @kernel
-def probe(buckets: Buckets, sigmas: Array, usable: Array, pitch: float) -> tuple[Array, Array, Array]:
+def probe(buckets: Buckets, sigmas: Array, usable: Array, pitch: float, gate: float) -> tuple[Array, Array, Array]:
     """A quick first look in the sensor's view.
 
     Gives each point's match with a small pit and, where that shows promise, its best match with a short
@@ -36,13 +36,13 @@ def probe(buckets: Buckets, sigmas: Array, usable: Array, pitch: float) -> tuple
     )
     sums, norms = np.empty(HEADINGS), np.empty(HEADINGS)
     for i in range(count):
-        if not usable[i] or sigmas[i] < 0.8:
+        if not usable[i] or sigmas[i] < 0.28 * gate:
             continue
         total, members = 0.0, 0
         for k in range(neighbours(buckets, i, 1.6e-3 * half_width, found)):
             total, members = total + sigmas[found[k]], members + usable[found[k]]
         pits[i] = total / math.sqrt(members)
-        if pits[i] + sigmas[i] < 3.0:
+        if pits[i] + sigmas[i] < gate:
             continue
         sums[:], norms[:] = 0.0, 1e-9
         near = neighbours(buckets, i, PROBE_RADIUS * 1e-3, found)
@@ -70,7 +70,7 @@ def probe(buckets: Buckets, sigmas: Array, usable: Array, pitch: float) -> tuple
     return pits, grooves, partners
 
 
-@kernel
+@inlined
 def groove_coordinates(shape: Array, u: float, v: float) -> tuple[float, float]:
     """Along and across the parabola that `shape` starts with: offset, slope and bend."""
     slope = shape[1] + shape[2] * u

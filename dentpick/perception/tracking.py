@@ -6,8 +6,8 @@ from dentpick.cell.arrays import Array
 from dentpick.cell.scan import Scan
 from dentpick.cell.solid import Solid
 from dentpick.cell.transforms import Z, apply, invert
-from dentpick.perception.refine import SLIDING, refine
-from dentpick.perception.robust import spaced
+from dentpick.perception.refine import SLIDING, narrowing, refine
+from dentpick.perception.robust import some
 from dentpick.perception.table import Table
 
 SEARCH_RADIUS = 0.03
@@ -25,14 +25,14 @@ def track(
     points = apply(T_world_scan @ invert(table.T_table_scan), raised)
     points = points[points[:, 2] < solid.extreme(Z) + 0.005]
     points = points[solid.distance(points) < SEARCH_RADIUS]
-    points = points[spaced(len(points), 1000)]
+    points = some(points, 1000)
     close = max(4.5 * table.noise, 0.001)
     for neighbour in neighbours:
         points = points[neighbour.distance(points) > 2 * close]
     if len(points) < FEWEST_POINTS:
         return solid
     for widest in 2 * close, SEARCH_RADIUS:  # a part that has not moved is spared the pull of stray points
-        found = refine(solid, points, SLIDING, np.geomspace(widest, close, 8))
+        found = refine(solid, points, SLIDING, narrowing(widest, close, 8))
         if (np.abs(found.distance(points)) < close).mean() > 0.9:
             return found
     return None

@@ -1,7 +1,6 @@
 """From findings to a verdict on the part."""
 
 from dataclasses import replace
-from itertools import compress
 
 import numpy as np
 
@@ -11,24 +10,29 @@ from dentpick.perception.correlation import Correlation
 from dentpick.perception.detector import SIGNIFICANT, detect, detectable_depth
 from dentpick.perception.marks import find_marks
 from dentpick.perception.measurement import measure_defect
-from dentpick.perception.parts import Part
+from dentpick.perception.parts import Defect, Part
 from dentpick.perception.residuals import Residuals
 
+Measured = tuple[Array, Defect]  # its points among the residuals, and its size
 PIECE_GAP = 0.004
 LEAST_SEEN = 0.05
 
 
-def judge(part: Part, residuals: Residuals, correlation: Correlation, colors: Array | None, limits: InspectionConfig) -> Part:
+def judge(
+    part: Part, residuals: Residuals, correlation: Correlation, colors: Array | None, limits: InspectionConfig
+) -> Part:
     marks = [] if colors is None else find_marks(residuals, colors[part.indices])
-    detection = detect(residuals, correlation, marks)
     rejecting_depth = {"dent": limits.reject_dent_depth, "scratch": limits.reject_scratch_depth}
     rejecting_depth["other"] = min(rejecting_depth.values())
+    detection = detect(residuals, correlation, marks, rejecting_depth["other"])
     measured = [(finding, measure_defect(residuals, finding.members)) for finding in detection.findings]
-    rejecting = [(finding, defect) for finding, defect in measured if defect.depth >= rejecting_depth[defect.kind]]
-    certain = _merged([finding.members for finding, _ in rejecting if finding.significance >= SIGNIFICANT], residuals)
+    rejecting = [
+        (finding, defect) for finding, defect in measured if defect.depth >= rejecting_depth[defect.kind]
+    ]
+    certain = _merged([(f.members, defect) for f, defect in rejecting if f.significance >= SIGNIFICANT], residuals)
 
     heat = np.minimum(_squash(np.maximum(detection.evidence, 0)), 0.49)
-    for members in certain:
+    for members, _ in certain:
         depths = residuals.depths[members]
         heat[members] = 0.5 + 0.5 * np.clip(depths / depths.max(), 0, 1)
     defect_map = np.empty_like(heat)
@@ -56,19 +60,23 @@ def judge(part: Part, residuals: Residuals, correlation: Correlation, colors: Ar
         score=float(_squash(np.float64(strongest))),
         seen=seen,
         detectable_depth=detectable,
-        defects=tuple(measure_defect(residuals, members).moved(part.solid.pose) for members in certain),
+        defects=tuple(defect.moved(part.solid.pose) for _, defect in certain),
         defect_map=defect_map,
     )
 
 
-def _merged(pieces: list[Array], residuals: Residuals) -> list[Array]:
-    """A long or ragged defect is found in pieces."""
-    wholes: list[Array] = []
-    for piece in pieces:
-        nearby = residuals.around(piece, PIECE_GAP)
-        touching = [np.isin(whole, nearby).any() for whole in wholes]
-        joined = np.unique(np.concatenate([piece, *compress(wholes, touching)]))
-        wholes = [*compress(wholes, np.logical_not(touching)), joined]
+def _merged(pieces: list[Measured], residuals: Residuals) -> list[Measured]:
+    """A long or ragged defect is found in pieces, and one that shows in colour is found twice."""
+    wholes: list[Measured] = []
+    for members, defect in pieces:
+        nearby = np.zeros_like(residuals.usable)
+        nearby[residuals.around(members, PIECE_GAP) if wholes else members] = True
+        touching = [whole for whole, _ in wholes if nearby[whole].any()]
+        wholes = [(whole, measured) for whole, measured in wholes if not nearby[whole].any()]
+        if touching:
+            members = np.unique(np.concatenate([members, *touching]))
+            defect = measure_defect(residuals, members)
+        wholes.append((members, defect))
     return wholes
 
 

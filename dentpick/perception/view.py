@@ -4,10 +4,12 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from scipy.ndimage import uniform_filter
 
-from dentpick.cell.arrays import Array, kernel
-from dentpick.cell.transforms import frame_with_z
+from dentpick.cell.arrays import Array, inlined, kernel
+from dentpick.cell.distance import to_local
+from dentpick.cell.transforms import frame_with_z, rigid
+
+MOST_CELLS = 2000  # along either side, when counting points
 
 
 class Buckets(NamedTuple):
@@ -21,57 +23,104 @@ class Buckets(NamedTuple):
 
 
 def flatten(points: Array, sensor: Array, center: Array) -> Array:
-    """Project along the rays onto the plane that faces the sensor at `center`, in metres."""
+    """Project along the rays onto the plane that faces the sensor at `center`: metres from the corner."""
     gaze = center - sensor
-    seen = (points - sensor) @ frame_with_z(gaze)
-    return seen[:, :2] * (math.sqrt(gaze @ gaze) / seen[:, 2:])
+    return _project(points, rigid(frame_with_z(gaze), sensor), math.sqrt(gaze @ gaze))
 
 
 def point_pitch(flat: Array) -> float:
     """The side of the square that one point stands for, wherever the view is filled."""
-    pitch = math.sqrt(max(float(np.ptp(flat[:, 0]) * np.ptp(flat[:, 1])), 1e-12) / len(flat))
+    extent = float(flat.max()) + 1e-9
+    pitch = extent / math.sqrt(len(flat))
     for _ in range(6):
-        size, previous = 5 * pitch, pitch
-        cells = np.floor(flat / size).astype(np.int64)
-        counts = np.sort(np.unique(cells[:, 0] * (1 << 31) + cells[:, 1], return_counts=True)[1])
-        typical = counts[np.searchsorted(np.cumsum(counts), len(flat) * 0.6)]
-        pitch = size / math.sqrt(counts[counts >= 0.8 * typical].mean())  # cells on a border are part full
-        if pitch > 0.8 * previous:
+        size, previous = max(5 * pitch, extent / MOST_CELLS), pitch
+        counts = np.bincount(_cells(flat, size)[0])
+        counts = np.sort(counts[counts > 0])
+        typical = counts[counts.cumsum().searchsorted(len(flat) * 0.6)]
+        full = counts[counts >= 0.8 * typical]  # cells on a border are not
+        pitch = size * math.sqrt(len(full) / full.sum())
+        if 0.8 < pitch / previous < 1.25:
             break
     return pitch
 
 
 def bucket(flat: Array, size: float) -> tuple[Buckets, Array]:
     """The buckets, and the order that sorts anything given for each point to match them."""
-    scaled = (flat - (flat[:, 0].min(), flat[:, 1].min())) / size
-    column, row = scaled.astype(np.int64).T
-    columns, rows = int(column.max()) + 1, int(row.max()) + 1
-    cells = row * columns + column
-    order = np.argsort(cells, kind="stable")
-    starts = np.concatenate([[0], np.cumsum(np.bincount(cells, minlength=rows * columns))])
-    return Buckets(scaled[order], starts, columns, rows, size), order
-
-
-def local_mean(buckets: Buckets, faces: Array, values: Array, counted: Array, cell: float, span: int) -> Array:
-    """For each point, the mean of the counted values on its face, in a square of `span` cells around it."""
-    column, row = (buckets.flat * (buckets.size / cell)).astype(int).T
-    shape = faces.max() + 1, row.max() + 1, column.max() + 1
-    cells = (faces * shape[1] + row) * shape[2] + column
-    sums = np.array([np.bincount(cells, weights, math.prod(shape)) for weights in (values * counted, counted)])
-    total, count = uniform_filter(sums.reshape(2, *shape), span, mode="constant", axes=(2, 3)).reshape(2, -1)
-    return total[cells] / (count[cells] + 0.2)
+    cells, columns, rows = _cells(flat, size)
+    starts, order = _counting_sort(cells, columns * rows)
+    return Buckets(flat.take(order, axis=0) / size, starts, columns, rows, size), order
 
 
 @kernel
+def _project(points: Array, T_table_view: Array, distance: float) -> Array:
+    flat, left, top = np.empty((len(points), 2)), math.inf, math.inf
+    for i in range(len(points)):
+        x, y, z = to_local(T_table_view, points[i, 0], points[i, 1], points[i, 2])
+        scale = distance / max(z, 0.1 * distance)
+        flat[i, 0], flat[i, 1] = x * scale, y * scale
+        left, top = min(left, x * scale), min(top, y * scale)
+    for i in range(len(points)):
+        flat[i, 0] -= left
+        flat[i, 1] -= top
+    return flat
+
+
+@kernel
+def _cells(flat: Array, size: float) -> tuple[Array, int, int]:
+    scale, right, bottom = 1 / size, 0.0, 0.0
+    for i in range(len(flat)):
+        right, bottom = max(right, flat[i, 0]), max(bottom, flat[i, 1])
+    cells, columns = np.empty(len(flat), np.int64), int(right * scale) + 1
+    for i in range(len(flat)):
+        cells[i] = int(flat[i, 1] * scale) * columns + int(flat[i, 0] * scale)
+    return cells, columns, int(bottom * scale) + 1
+
+
+@kernel
+def _counting_sort(cells: Array, count: int) -> tuple[Array, Array]:
+    starts, order = np.zeros(count + 2, np.int64), np.empty(len(cells), np.int64)
+    for cell in cells:
+        starts[cell + 2] += 1
+    for cell in range(count):
+        starts[cell + 2] += starts[cell + 1]
+    for i, cell in enumerate(cells):
+        order[starts[cell + 1]] = i
+        starts[cell + 1] += 1
+    return starts, order
+
+
+@kernel
+def local_mean(buckets: Buckets, faces: Array, values: Array, counted: Array, size: float, reach: int) -> Array:
+    """For each point, the mean of the counted values on its face, within `reach` cells of that size."""
+    cells, columns, rows = _cells(buckets.flat, size / buckets.size)
+    # Summed-area tables, padded so that no window needs clipping. The real part sums values, the imaginary counts.
+    span = 2 * reach + 1
+    width, height = columns + span, rows + span
+    table = np.zeros(3 * height * width, np.complex128)
+    for i in range(len(cells)):
+        row = np.uint32(cells[i]) // np.uint32(columns)
+        cells[i] += row * span + faces[i] * height * width
+        table[cells[i] + (reach + 1) * (width + 1)] += complex(values[i], 1.0) * counted[i]
+    for row in range(1, 3 * height):
+        running = 0j
+        for k in range(row * width, (row + 1) * width):
+            running += table[k]
+            table[k] = table[k - width] + running
+    means = np.empty(len(cells))
+    for i, k in enumerate(cells):
+        window = table[k + span * (width + 1)] - table[k + span * width] - table[k + span] + table[k]
+        means[i] = window.real / (window.imag + 0.2 * span**2)
+    return means
+
+
+@inlined
 def neighbours(buckets: Buckets, i: int, radius: float, found: Array) -> int:
     """Write the points within `radius` of point i, itself included, into `found`; return their count."""
-    flat, reach = buckets.flat, radius / buckets.size
-    x, y, count = flat[i, 0], flat[i, 1], 0
-    first, last = max(int(x - reach), 0), min(int(x + reach), buckets.columns - 1)
-    for row in range(max(int(y - reach), 0), min(int(y + reach) + 1, buckets.rows)):
-        for j in range(
-            buckets.starts[row * buckets.columns + first], buckets.starts[row * buckets.columns + last + 1]
-        ):
+    flat, starts, columns, rows, size = buckets
+    x, y, reach, count = flat[i, 0], flat[i, 1], radius / size, 0
+    first, last = max(int(x - reach), 0), min(int(x + reach), columns - 1)
+    for row in range(max(int(y - reach), 0), min(int(y + reach) + 1, rows)):
+        for j in range(starts[row * columns + first], starts[row * columns + last + 1]):
             found[count] = j
             count += (flat[j, 0] - x) ** 2 + (flat[j, 1] - y) ** 2 <= reach * reach
     return count
@@ -79,17 +128,17 @@ def neighbours(buckets: Buckets, i: int, radius: float, found: Array) -> int:
 
 @kernel
 def flood(buckets: Buckets, start: Array, radius: float, passable: Array) -> Array:
-    """The points within `radius` of the start, or of any passable point so reached."""
+    """The start, then the points within `radius` of it or of any passable point so reached."""
     reached, found = np.zeros(len(passable), np.bool_), np.empty(len(passable) + 1, np.int64)
     queue, end = np.empty(len(passable) + len(start), np.int64), len(start)
     for k in range(end):
-        queue[k] = start[k]
-    while end:
-        end -= 1
-        for k in range(neighbours(buckets, queue[end], radius, found)):
-            if not reached[found[k]]:
-                reached[found[k]] = True
-                if passable[found[k]]:
-                    queue[end] = found[k]
+        queue[k], reached[start[k]] = start[k], True
+    for head in range(len(queue)):
+        if head == end:
+            break
+        if head < len(start) or passable[queue[head]]:
+            for k in range(neighbours(buckets, queue[head], radius, found)):
+                if not reached[found[k]]:
+                    queue[end], reached[found[k]] = found[k], True
                     end += 1
-    return np.flatnonzero(reached)
+    return queue[:end].copy()

@@ -12,7 +12,6 @@ from dentpick.cell.distance import BOX, CONE
 from dentpick.cell.solid import Solid
 from dentpick.cell.transforms import Z, apply, unit
 
-TILTS = np.radians([0, 25, -25])  # of the approach from straight down, about the closing direction
 ROUND_HEADINGS = np.linspace(0, math.pi, 12, endpoint=False)
 STEEPEST_CLOSING = 0.6
 LEAST_ALIGNMENT = math.cos(math.radians(35))  # the friction cone of a coefficient of 0.7
@@ -30,8 +29,8 @@ class Pinches:
     contacts: Array  # midway between where the pads touch
 
 
-def find_pinches(solid: Solid, gripper: GripperConfig) -> Pinches:
-    poses = _tool_poses(*_squeeze_lines(solid))
+def find_pinches(solid: Solid, gripper: GripperConfig, tilts: Array) -> Pinches:
+    poses = _tool_poses(*_squeeze_lines(solid), tilts)
     reach = float(solid.size.max())
     pad = np.column_stack([np.full(len(PAD_GRID), reach), PAD_GRID * (gripper.pad_width, gripper.pad_length)])
     sides = []
@@ -70,11 +69,11 @@ def _squeeze_lines(solid: Solid) -> tuple[Array, Array]:
     return apply(solid.pose, centers[level]), closings[level]
 
 
-def _tool_poses(centers: Array, closings: Array) -> Array:
+def _tool_poses(centers: Array, closings: Array, tilts: Array) -> Array:
     down = unit(closings * closings[:, 2:] - Z)
     sideways = np.cross(down, closings)
-    poses = np.tile(np.eye(4), (len(TILTS), len(centers), 1, 1))
-    sin, cos = np.sin(TILTS)[:, None, None], np.cos(TILTS)[:, None, None]
+    poses = np.tile(np.eye(4), (len(tilts), len(centers), 1, 1))
+    sin, cos = np.sin(tilts)[:, None, None], np.cos(tilts)[:, None, None]
     poses[..., :3, 0], poses[..., :3, 3] = closings, centers
     poses[..., :3, 1], poses[..., :3, 2] = cos * sideways - sin * down, cos * down + sin * sideways
     return poses.reshape(-1, 4, 4)

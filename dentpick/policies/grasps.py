@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from dentpick.cell.arrays import Array, kernel
+from dentpick.cell.arrays import Array, inlined, kernel
 from dentpick.cell.config import GripperConfig
 from dentpick.cell.distance import to_local
 from dentpick.cell.kinematics import kinematics_of
@@ -14,7 +14,7 @@ from dentpick.cell.shapes import finger_solids, palm_solid
 from dentpick.cell.solid import Solid
 from dentpick.cell.transforms import rigid
 from dentpick.perception.parts import Part, rounded
-from dentpick.perception.robust import spaced
+from dentpick.perception.robust import some
 from dentpick.policies.antipodal import Pinches, find_pinches
 from dentpick.policies.obstacles import LEAST_CLEARANCE, SAFETY_MARGIN, height_above_table
 from dentpick.policies.workspace import Workspace
@@ -23,6 +23,8 @@ WEIGHTS = {"align": 0.25, "clear": 0.25, "stable": 0.25, "safe": 0.15, "defect_f
 JAW_ROOM, LEAST_JAW_ROOM = 0.008, 0.002  # between each open pad and the part
 # Grasps nearer a defect than each of these rank below all that are not. The wider one allows for error.
 DEFECT_GAPS = (0.002, 0.005)
+TILTS = np.radians([0, 25, -25, 45, -45])  # of the approach from straight down, about the closing direction
+ENOUGH_GRASPS = 6
 APPROACH_LENGTH = 0.08
 STABLE_LEVER = 0.012
 CONTACT_SKIN = 0.001
@@ -60,8 +62,15 @@ def opening_for(width: Array | float, gripper: GripperConfig) -> Array:
 
 
 def rank_grasps(part: Part, workspace: Workspace) -> GraspSet:
+    """Tilted approaches are added only when few upright ones are roomy and well clear of defects."""
+    upright = _rank(part, workspace, TILTS[:1])
+    good = [grasp for grasp in upright.grasps if grasp.defect_gap >= DEFECT_GAPS[-1] and grasp.scores["safe"] > 0.5]
+    return upright if len(good) >= ENOUGH_GRASPS else _rank(part, workspace, TILTS)
+
+
+def _rank(part: Part, workspace: Workspace, tilts: Array) -> GraspSet:
     gripper = workspace.cell.gripper
-    pinches = find_pinches(part.solid, gripper)
+    pinches = find_pinches(part.solid, gripper, tilts)
     poses, widths = pinches.poses, pinches.widths
     if not len(poses):
         return GraspSet([], 0.0)
@@ -127,7 +136,7 @@ def _stability(pinches: Pinches, solid: Solid) -> Array:
 
 def _defects_under_pads(pinches: Pinches, part: Part, gripper: GripperConfig) -> tuple[Array, Array]:
     """The mean of the defect map under both pads, and their gap to the nearest defect."""
-    sample = spaced(len(part.points), 1000)
+    sample = some(np.arange(len(part.points)), 500)
     damage = np.concatenate([np.empty((0, 3)), *(defect.footprint for defect in part.defects)])
     pad = gripper.pad_width / 2, gripper.pad_length / 2
     return _under_pads(
@@ -135,7 +144,7 @@ def _defects_under_pads(pinches: Pinches, part: Part, gripper: GripperConfig) ->
     )
 
 
-@kernel
+@inlined
 def _pad_distance(T: Array, width: float, pad: tuple[float, float], points: Array, i: int) -> float:
     x, y, z = to_local(T, points[i, 0], points[i, 1], points[i, 2])
     return math.sqrt(

@@ -82,7 +82,9 @@ def _add_grain(rgba: Array, dice: Array) -> Array:
             roll, pixel = np.int32(dice[row, column, 3]), np.int32(rgba[row, column])
             grain, packed = np.int32((roll & 7) - (roll >> 3 & 7)), np.int32(0xFF << 24)
             for shift in range(0, 24, 8):
-                packed |= np.int32(min(max(np.int32((pixel >> shift & 255) + grain), np.int32(0)), np.int32(255)) << shift)
+                packed |= np.int32(
+                    min(max(np.int32((pixel >> shift & 255) + grain), np.int32(0)), np.int32(255)) << shift
+                )
             grainy[row, column] = packed
     return grainy
 
