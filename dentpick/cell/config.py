@@ -171,12 +171,12 @@ class Cell(Section):
     recovery: RecoveryConfig = RecoveryConfig()
     simulation: SimulationConfig = SimulationConfig()
 
-    def replace(self, **sections: dict[str, Any]) -> "Cell":
+    def replace(self, **sections: Any) -> "Cell":
         """A copy with some settings changed, as in `cell.replace(camera={"sensor": "ideal"})`."""
         settings = self.model_dump()
-        return _validate(
-            settings | {name: settings.get(name, {}) | new for name, new in sections.items()}, "cell"
-        )
+        for name, new in sections.items():
+            settings[name] = settings.get(name, {}) | new if isinstance(new, dict) else new
+        return _validate(settings, "cell")
 
 
 DEFAULT_CELL = Cell()

@@ -33,7 +33,9 @@ def _transformed(T: Array, points: Array) -> Array:
     moved = np.empty_like(points)
     for i in range(len(points)):
         for axis in range(3):
-            moved[i, axis] = T[axis, 0] * points[i, 0] + T[axis, 1] * points[i, 1] + T[axis, 2] * points[i, 2] + T[axis, 3]
+            moved[i, axis] = (
+                T[axis, 0] * points[i, 0] + T[axis, 1] * points[i, 1] + T[axis, 2] * points[i, 2] + T[axis, 3]
+            )
     return moved
 
 

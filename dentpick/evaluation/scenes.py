@@ -34,10 +34,10 @@ def draw_scene(cell: Cell, stage: Stage, rng: np.random.Generator, count: int | 
     """Upright parts, well apart. Half have one defect, somewhere that the camera can see."""
     shapes: list[Shape] = [get_args(Shape)[i] for i in rng.integers(4, size=count or rng.integers(3, 7))]
     unplaced = [draw_solid(shape, rng) for shape in shapes]
-    sizes = [
-        draw_size(rng.choice(["dent", "scratch"]).item(), rng) if rng.random() < 0.5 else None for _ in shapes
-    ]
-    for _ in range(20):
+    kinds = [rng.choice(["dent", "scratch"]).item() if rng.random() < 0.5 else None for _ in shapes]
+    for _ in range(50):
+        # Drawn again only if a size can show nowhere, as a fine scratch cannot to a coarse camera.
+        sizes = [kind and draw_size(kind, rng) for kind in kinds]
         solids = _arrange(unplaced, fixture_solids(cell), stage, rng)
         if solids:
             finishes = [FINISHES[i] for i in rng.integers(len(FINISHES), size=len(shapes))]

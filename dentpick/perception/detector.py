@@ -38,7 +38,9 @@ class Detection:
     evidence: Array  # each point's match with a small pit
 
 
-def detect(residuals: Residuals, correlation: Correlation, marks: list[Array], least_depth: float) -> Detection:
+def detect(
+    residuals: Residuals, correlation: Correlation, marks: list[Array], least_depth: float
+) -> Detection:
     """Fit templates at the most promising points in turn, until several give nothing; then test the marks."""
     buckets, pitch = residuals.buckets, residuals.pitch
     # In a quiet scan anything deep enough to matter is loud, so faint leads need no following.
@@ -53,7 +55,7 @@ def detect(residuals: Residuals, correlation: Correlation, marks: list[Array], l
     while fruitless < FRUITLESS_SEEDS and promise[seed := int(promise.argmax())] > promising:
         finding = _fit_templates(residuals, correlation, unclaimed, seed, partners[seed])
         strongest, members = max(strongest, finding.significance), finding.members
-        if finding.significance >= DOUBTFUL:
+        if finding.significance >= DOUBTFUL and residuals.depths[members].max() > least_depth / 3:
             reached = flood(buckets, members, 1.6 * pitch, deep & unclaimed)
             members = np.union1d(members, reached[(deep & unclaimed)[reached]])
             findings.append(Finding(finding.significance, members))
@@ -63,7 +65,9 @@ def detect(residuals: Residuals, correlation: Correlation, marks: list[Array], l
         promise[residuals.around(np.append(seed, members), 1.5 * MM)] = 0
     explained = residuals.usable & ~unclaimed
     for mark in marks:
-        if explained[mark].mean() > 0.8 and all(finding.significance > 2 * SIGNIFICANT for finding in findings):
+        if explained[mark].mean() > 0.8 and all(
+            finding.significance > 2 * SIGNIFICANT for finding in findings
+        ):
             continue
         finding = _test_mark(residuals, correlation, mark, len(marks))
         if finding.significance >= DOUBTFUL:

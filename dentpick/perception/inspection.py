@@ -1,6 +1,6 @@
 """The whole inspection of one scan."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -10,9 +10,10 @@ from dentpick.cell.config import DEFAULT_CELL, Cell
 from dentpick.cell.scan import Scan
 from dentpick.cell.transforms import apply, invert
 from dentpick.perception.correlation import Correlation
-from dentpick.perception.instances import find_instances
+from dentpick.perception.instances import Instance, find_instances
 from dentpick.perception.parts import Part
 from dentpick.perception.residuals import measure_residuals
+from dentpick.perception.surroundings import FieldOfView, calibration_of, on_structure
 from dentpick.perception.table import Table, find_table
 from dentpick.perception.verdicts import judge
 
@@ -41,34 +42,34 @@ class Inspection:
 def inspect(scan: Scan, cell: Cell = DEFAULT_CELL) -> Inspection:
     """Find the parts on the table, and the dents and scratches on their visible surface."""
     table = find_table(scan)
+    T_scan_table = invert(table.T_table_scan)
     indices, points = table.raised(scan.points)
+    if (T_world_scan := calibration_of(scan, cell)) is not None:
+        known = on_structure(points, T_world_scan @ T_scan_table, cell)
+        indices, points = (indices[~known], points[~known]) if known.any() else (indices, points)
     sensor = apply(table.T_table_scan, scan.origin)
     instances, debris = find_instances(points, sensor, table)
     instances.sort(key=lambda found: found.solid.center[0] / np.linalg.norm(found.solid.center - sensor))
-    parts = [
-        Part(
-            id,
-            found.shape,
-            found.solid,
-            found.fit,
-            indices[found.members],
-            points.take(found.members, axis=0),
-            np.zeros(len(found.members)),
-        )
-        for id, found in enumerate(instances, 1)
-    ]
+    view = FieldOfView(scan)
+    parts = [_part(id, instance, indices, points, view) for id, instance in enumerate(instances, 1)]
     residuals = [
         None if part.shape == "other" else measure_residuals(part.solid, part.points, sensor)
         for part in parts
     ]
     correlation = Correlation.measure([each for each in residuals if each])
     parts = [
-        judge(part, each, correlation, scan.colors, cell.inspection)
-        if each
-        else replace(part, reason="no cone, cylinder or box fits it")
+        judge(part, each, correlation, scan.colors, cell.inspection) if each else part
         for part, each in zip(parts, residuals, strict=True)
     ]
-    T_scan_table = invert(table.T_table_scan)
-    return Inspection(
-        [part.moved(T_scan_table) for part in parts], table, apply(T_scan_table, points[debris]), scan
-    )
+    parts = [part.moved(T_scan_table) for part in parts]
+    return Inspection(parts, table, apply(T_scan_table, points[debris]), scan)
+
+
+def _part(id: int, instance: Instance, indices: Array, points: Array, view: FieldOfView) -> Part:
+    """Not yet judged, and so unsure."""
+    shape, members = instance.shape, instance.members
+    reason = "no cone, cylinder or box fits it" if shape == "other" else "too little of it is in view"
+    if shape in ("cube", "prism") and view.cuts_off(indices[members]):
+        shape, reason = "other", "it runs out of the picture"
+    own, no_heat = points.take(members, axis=0), np.zeros(len(members))
+    return Part(id, shape, instance.solid, instance.fit, indices[members], own, no_heat, reason=reason)

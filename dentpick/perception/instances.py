@@ -46,9 +46,7 @@ def find_instances(points: Array, sensor: Array, table: Table) -> tuple[list[Ins
             debris.append(remaining)
             continue
         own = points.take(remaining, axis=0)
-        sighting = Sighting(
-            sensor, table.height_at(*some(own, 50).mean(axis=0)[:2]), pitch, table.noise
-        )
+        sighting = Sighting(sensor, table.height_at(*some(own, 50).mean(axis=0)[:2]), pitch, table.noise)
         solid = fit_primitive(own, sighting)
         fit = float((np.abs(solid.distance(some(own, 1000))) < tolerance).mean())
         if fit >= GOOD_FIT:

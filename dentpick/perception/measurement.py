@@ -9,7 +9,7 @@ from dentpick.perception.parts import Defect
 from dentpick.perception.residuals import Residuals
 
 WIDEST_SCRATCH = 0.0045
-WALL_SLOPE = 0.4  # taken for a wall whose foot is out of sight
+WALL_SLOPE = 0.5  # taken for a wall whose foot is out of sight
 EDGE_ON = 0.16  # cosine of incidence below which a dent shows only as a sliver of its far wall
 LONGEST_SLIVER = 0.015
 FEWEST_FOR_A_KIND = 10
@@ -45,7 +45,12 @@ def measure_defect(residuals: Residuals, members: Array) -> Defect:
         depth = min(_peak(depths, noise, 0.12) * (1.06 + 1.5 / len(depths)), 2.2 * depths.mean())
         middle = center + axes[:, :2] @ bend[2]
         return Defect(
-            "scratch" if facing > EDGE_ON else "other", middle, max(depth, hidden_depth), arc, width, points
+            "scratch" if facing > EDGE_ON and run < WIDEST_SCRATCH else "other",
+            middle,
+            max(depth, hidden_depth),
+            arc,
+            width,
+            points,
         )
     depth = max(min(_peak(depths, noise, 0.02), 4 * depths.mean()), hidden_depth)
     width = 4 * _deviation(beside, weights)

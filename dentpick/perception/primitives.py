@@ -34,11 +34,12 @@ class Sighting:
 def fit_primitive(points: Array, sighting: Sighting) -> Solid:
     few, many = some(points, ROUGH_POINTS), some(points, FINE_POINTS)
     close = max(4 * sighting.noise, 0.0006)
-    rivals = []
+    rivals: list[tuple[float, Solid]] = []
     for guess in _upright_guesses(few, sighting.floor):
         solid = refine(guess, few, UPRIGHT, narrowing(max(0.008, 2 * close), close, 5))
         misfit = np.minimum(np.abs(solid.distance(few)), close)
-        rivals.append((misfit.sum(), solid))
+        # From above, a box explains a disc as well as a cylinder does, so later guesses must be clearly better.
+        rivals.append((misfit.mean() + (0.05 * close if rivals else 0), solid))
         if (misfit < close).mean() > BEYOND_RIVALRY and close < 0.001:
             break
     best = min(rivals, key=lambda rival: rival[0])[1]
@@ -72,7 +73,8 @@ def _upright_guesses(points: Array, floor: float) -> Iterator[Solid]:
         Solid(BOX, box.size, FIRST_EDGE_RADIUS, box.pose),
         Solid(CYLINDER, np.array([diameter, diameter, box.size[2]]), FIRST_EDGE_RADIUS, box.pose),
     ]
-    has_corners = np.hypot(*(lid - box.center).T[:2]).max() > 0.54 * diameter
+    across = apply(invert(box.pose), lid)[:, :2] / (box.size[:2] / 2)
+    has_corners = ((across**2).sum(axis=1) > 1).mean() > 0.07  # a fifth of a rectangle is outside its ellipse
     yield from flat_topped if has_corners else flat_topped[::-1]
     if has_lid:
         yield from _cone_guess(points, floor)
@@ -82,7 +84,9 @@ def _cone_guess(points: Array, floor: float) -> Iterator[Solid]:
     """On an upright cone the squared distance from the axis is quadratic in height, so linear in these terms."""
     middle = np.append(points[:, :2].mean(axis=0), floor)
     x, y, z = (points - middle).T
-    a, b, constant, linear, _ = np.linalg.lstsq(np.column_stack([2 * x, 2 * y, z**0, z, z * z]), x * x + y * y)[0]
+    a, b, constant, linear, _ = np.linalg.lstsq(
+        np.column_stack([2 * x, 2 * y, z**0, z, z * z]), x * x + y * y
+    )[0]
     radius_squared = constant + a * a + b * b
     if radius_squared > 0 and linear < 0:
         radius, height = math.sqrt(radius_squared), min(-2 * radius_squared / linear, 3 * z.max())

@@ -80,6 +80,7 @@ def measure_residuals(solid: Solid, points: Array, sensor: Array) -> Residuals |
     sigmas = np.clip(np.where(on_face, depths, np.maximum(beyond_doubt, 0)) / noise, -3, loudest)
     usable = on_face | (beyond_doubt > 0)
     walls = _walls_on_blind_surface(solid, local, points[order, 2], rays, eye, pitch)
+    walls = walls[noise[walls] < 0.3 * pitch]  # else the fit is too loose to say what is blind
     sigmas[walls] = np.minimum(np.maximum(sigmas[walls], 0) + WALL_SIGMAS, LOUDEST)
     depths[walls] = np.maximum(np.abs(depths[walls]), WALL_TILT * pitch)
     usable[walls] = True

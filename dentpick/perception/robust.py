@@ -22,7 +22,11 @@ def spread(residuals: Array) -> float:
 
 def some(items: Array, most: int) -> Array:
     """Up to `most` rows spread through an array, out of step with any image's rows."""
-    return items if len(items) <= most else items.take((_golden_shares(most) * len(items)).astype(np.intp), axis=0)
+    return (
+        items
+        if len(items) <= most
+        else items.take((_golden_shares(most) * len(items)).astype(np.intp), axis=0)
+    )
 
 
 @cache

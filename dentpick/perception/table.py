@@ -30,7 +30,9 @@ class Table:
 
     def raised(self, points: Array) -> tuple[Array, Array]:
         """The indices of the points that stand clear of the table, and those points in its frame."""
-        indices = _above(points, self.T_table_scan, self.warp, max(LOWEST_RISE, 4.5 * self.noise), self.lowest)
+        indices = _above(
+            points, self.T_table_scan, self.warp, max(LOWEST_RISE, 4.5 * self.noise), self.lowest
+        )
         return indices, apply(self.T_table_scan, points.take(indices, axis=0))
 
 

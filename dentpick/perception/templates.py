@@ -20,7 +20,9 @@ PIT_RADII = (1.2, 12.0)
 
 
 @kernel
-def probe(buckets: Buckets, sigmas: Array, usable: Array, pitch: float, gate: float) -> tuple[Array, Array, Array]:
+def probe(
+    buckets: Buckets, sigmas: Array, usable: Array, pitch: float, gate: float
+) -> tuple[Array, Array, Array]:
     """A quick first look in the sensor's view.
 
     Gives each point's match with a small pit and, where that shows promise, its best match with a short

@@ -29,7 +29,17 @@ def judge(
     rejecting = [
         (finding, defect) for finding, defect in measured if defect.depth >= rejecting_depth[defect.kind]
     ]
-    certain = _merged([(f.members, defect) for f, defect in rejecting if f.significance >= SIGNIFICANT], residuals)
+    detectable = max(detectable_depth(residuals, correlation), limits.reject_scratch_depth)
+    too_coarse = detectable > max(limits.max_detectable_depth, limits.reject_scratch_depth)
+    if too_coarse:  # a poor sensor's edges and outliers are poor too, so only the unmistakable counts
+        rejecting = [
+            (finding, defect)
+            for finding, defect in rejecting
+            if finding.significance > 1.3 * SIGNIFICANT and residuals.judged[finding.members].sum() >= 12
+        ]
+    certain = _merged(
+        [(f.members, defect) for f, defect in rejecting if f.significance >= SIGNIFICANT], residuals
+    )
 
     heat = np.minimum(_squash(np.maximum(detection.evidence, 0)), 0.49)
     for members, _ in certain:
@@ -41,13 +51,12 @@ def judge(
     seen = min(
         1.0, float((1 / residuals.rays.facing[residuals.judged]).sum()) * residuals.pitch**2 / part.solid.area
     )
-    detectable = max(detectable_depth(residuals, correlation), limits.reject_scratch_depth)
     strongest = max(
         (f.significance for f, _ in rejecting), default=min(detection.strongest, 0.95 * SIGNIFICANT)
     )
     reason = ""
     if not certain:
-        if detectable > max(limits.max_detectable_depth, limits.reject_scratch_depth):
+        if too_coarse:
             reason = f"the scan is too noisy or sparse to show a scratch {limits.max_detectable_depth * 1e3:g} mm deep"
         elif rejecting:
             reason = f"a possible {rejecting[0][1].kind} does not stand clear of the noise"

@@ -90,7 +90,9 @@ def _counting_sort(cells: Array, count: int) -> tuple[Array, Array]:
 
 
 @kernel
-def local_mean(buckets: Buckets, faces: Array, values: Array, counted: Array, size: float, reach: int) -> Array:
+def local_mean(
+    buckets: Buckets, faces: Array, values: Array, counted: Array, size: float, reach: int
+) -> Array:
     """For each point, the mean of the counted values on its face, within `reach` cells of that size."""
     cells, columns, rows = _cells(buckets.flat, size / buckets.size)
     # Summed-area tables, padded so that no window needs clipping. The real part sums values, the imaginary counts.

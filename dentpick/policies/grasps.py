@@ -64,7 +64,11 @@ def opening_for(width: Array | float, gripper: GripperConfig) -> Array:
 def rank_grasps(part: Part, workspace: Workspace) -> GraspSet:
     """Tilted approaches are added only when few upright ones are roomy and well clear of defects."""
     upright = _rank(part, workspace, TILTS[:1])
-    good = [grasp for grasp in upright.grasps if grasp.defect_gap >= DEFECT_GAPS[-1] and grasp.scores["safe"] > 0.5]
+    good = [
+        grasp
+        for grasp in upright.grasps
+        if grasp.defect_gap >= DEFECT_GAPS[-1] and grasp.scores["safe"] > 0.5
+    ]
     return upright if len(good) >= ENOUGH_GRASPS else _rank(part, workspace, TILTS)
 
 

@@ -8,6 +8,7 @@ import numpy as np
 from dentpick.cell.config import Cell
 from dentpick.cell.devices import Devices
 from dentpick.cell.task import Task
+from dentpick.perception.parts import Part
 from dentpick.policies.attempt import Attempt, Observer, Result
 from dentpick.policies.grasps import Grasp
 from dentpick.policies.grounding import Choice
@@ -56,10 +57,17 @@ def pick(
         if plan.status != "ok":
             return Outcome(plan.status, plan.message, plans, tries)
         assert plan.workspace
-        # A location names one part: a bump must not hand its name to another.
-        if task.location and tries and not _same_part(plan.choices[0], tries[-1]):
-            return Outcome("failed", f"another part is now the {task.describe_target()}", plans, tries)
-        route = first_route(_reranked(plan.choices, tries), task, plan.workspace)
+        # A second look can rule parts out, never in: a bump must not hand a name, or a clean verdict, to another.
+        choices = [
+            choice
+            for choice in plan.choices
+            if any(_same_part(choice.part, first.part) for first in plans[0].choices)
+        ]
+        if not choices:
+            return Outcome(
+                "failed", f"a different part now seems to be the {task.describe_target()}", plans, tries
+            )
+        route = first_route(_reranked(choices, tries), task, plan.workspace)
         if route is None:
             return Outcome("no_grasp", NO_ROUTE, plans, tries)
         firm = any(tried.result == "slip" for tried in tries)
@@ -75,18 +83,17 @@ def _reranked(choices: list[Choice], tries: list[Try]) -> list[Choice]:
     ranked = []
     for choice in choices:
         failed = [
-            tried.route.grasp for tried in tries if tried.result != "moved" and _same_part(choice, tried)
+            tried.route.grasp
+            for tried in tries
+            if tried.result != "moved" and _same_part(choice.part, tried.route.part)
         ]
         fresh = [grasp for grasp in choice.grasps if not any(_same_grasp(grasp, other) for other in failed)]
         ranked.append((len(failed) >= TRIES_BEFORE_RETARGETING, replace(choice, grasps=fresh)))
     return [choice for _, choice in sorted(ranked, key=lambda pair: pair[0])]
 
 
-def _same_part(choice: Choice, tried: Try) -> bool:
-    before = tried.route.part
-    return choice.part.shape == before.shape and bool(
-        np.linalg.norm(choice.part.center - before.center) < SAME_PART
-    )
+def _same_part(a: Part, b: Part) -> bool:
+    return a.shape == b.shape and bool(np.linalg.norm(a.center - b.center) < SAME_PART)
 
 
 def _same_grasp(a: Grasp, b: Grasp) -> bool:

@@ -15,6 +15,7 @@ from dentpick.cell.transforms import Z, apply, cross, invert, rigid, rotation, u
 from dentpick.cell.voxels import thinned
 from dentpick.perception.inspection import Inspection
 from dentpick.perception.parts import Part
+from dentpick.perception.surroundings import calibration_of
 from dentpick.policies.obstacles import SPACING, Obstacles
 
 DEBRIS, FIXTURES, PEDESTAL = 0, -1, -2  # owners of obstacle points; a part's are owned by its id
@@ -34,9 +35,7 @@ class Workspace:
 
     @classmethod
     def of(cls, inspection: Inspection, cell: Cell) -> "Workspace":
-        claimed = inspection.scan.T_world_scan
-        if claimed is None and cell.camera.pose is not None:
-            claimed = cell.camera.T_world_camera
+        claimed = calibration_of(inspection.scan, cell)
         T_world_scan = inspection.table.T_table_scan if claimed is None else _levelled(claimed, inspection)
         parts = [part.moved(T_world_scan) for part in inspection.parts]
         points = {part.id: part.solid.surface(SPACING)[0] for part in parts}

@@ -1,0 +1,67 @@
+"""What is known about a scan beforehand: where the cell's own structure stands, and where the view ends."""
+
+from functools import lru_cache
+
+import numpy as np
+
+from dentpick.cell.arrays import Array
+from dentpick.cell.config import Cell
+from dentpick.cell.kinematics import kinematics_of
+from dentpick.cell.scan import Scan
+from dentpick.cell.shapes import fixture_solids, gripper_solids, link_solids
+from dentpick.cell.solid import Solid
+from dentpick.cell.transforms import apply
+from dentpick.perception.robust import some
+
+STRUCTURE_MARGIN = 0.012  # allows for an imperfect calibration
+BORDER = 0.003  # share of the view's width
+
+
+def calibration_of(scan: Scan, cell: Cell) -> Array | None:
+    """`T_world_scan`, from the camera that took the scan or else from the cell file."""
+    if scan.T_world_scan is None and cell.camera.pose is not None:
+        return cell.camera.T_world_camera
+    return scan.T_world_scan
+
+
+def on_structure(points: Array, T_world_points: Array, cell: Cell) -> Array:
+    """Which points lie on a bin, a fixture or the arm at home."""
+    mask = np.zeros(len(points), bool)
+    sample = apply(T_world_points, some(points, 1000))
+    for solid in _structure(cell.model_dump_json()) if len(points) else ():
+        if solid.distance(sample).min() < 3 * STRUCTURE_MARGIN:
+            mask |= solid.distance(apply(T_world_points, points)) < STRUCTURE_MARGIN
+    return mask
+
+
+@lru_cache(maxsize=4)
+def _structure(cell_json: str) -> list[Solid]:
+    cell = Cell.model_validate_json(cell_json)
+    kinematics = kinematics_of(cell)
+    *frames, tool = kinematics.frames(kinematics.home)
+    links = [link.moved(frame) for link, frame in zip(link_solids(cell.arm), frames, strict=True)]
+    jaws = [
+        solid.moved(tool)
+        for width in np.linspace(0, cell.gripper.stroke, 3)
+        for solid in gripper_solids(cell.gripper, width)
+    ]
+    return fixture_solids(cell) + links + jaws
+
+
+class FieldOfView:
+    """The rectangle that a camera-frame scan fills."""
+
+    def __init__(self, scan: Scan) -> None:
+        self._scan = scan
+        slopes = self._slopes(some(scan.points, 6000))
+        low, high = np.nanmin(slopes, axis=1, keepdims=True), np.nanmax(slopes, axis=1, keepdims=True)
+        self._low, self._high = low + BORDER * (high - low), high - BORDER * (high - low)
+
+    def cuts_off(self, indices: Array) -> bool:
+        slopes = self._slopes(self._scan.points.take(indices, axis=0))
+        return np.count_nonzero((slopes < self._low) | (slopes > self._high)) > 10
+
+    def _slopes(self, points: Array) -> Array:
+        x, y, z = np.ascontiguousarray(points.T) - self._scan.origin[:, None]
+        with np.errstate(divide="ignore", invalid="ignore"):
+            return np.array([x, y]) / z

@@ -1,0 +1,121 @@
+import html
+import json
+import re
+import shlex
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from PIL import Image
+from pypcd4 import PointCloud
+
+from dentpick.cli.main import run
+
+
+@pytest.fixture
+def dentpick(capsys, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def call(line):
+        status = run(shlex.split(line))
+        return status, *capsys.readouterr()
+
+    return call
+
+
+@pytest.fixture
+def truth(bench, part, tmp_path):
+    """Writes scan.pcd, and gives its true instance mask."""
+    setup = bench([part("cone", -0.1), part("cube", 0.1, defect="dent")])
+    PointCloud.from_xyz_points(setup.camera.capture().points).save(tmp_path / "scan.pcd")
+    return setup.stage.render(setup.world.props()).instances.ravel()
+
+
+def python(code, **options):
+    return subprocess.run(
+        [sys.executable, "-c", code], capture_output=True, text=True, check=False, **options
+    )
+
+
+def test_inspect_goes_on_after_a_bad_file(dentpick, truth, tmp_path):
+    status, out, err = dentpick("inspect missing.pcd scan.pcd --json --out results")
+    bad, good = map(json.loads, out.splitlines())
+    assert (status, bad["status"], good["status"]) == (2, "error", "ok")
+    assert "missing.pcd: No such file" in err
+    assert [(part["shape"], part["verdict"]) for part in good["parts"]] == [
+        ("cone", "clean"),
+        ("cube", "defective"),
+    ]
+    labels = np.load(tmp_path / "results" / "scan.labels.npy")
+    assert (labels == truth)[(labels > 0) | (truth > 0)].mean() > 0.88
+    red, green, _ = np.asarray(Image.open(tmp_path / "results" / "scan.heatmap.png")).T.astype(int)
+    assert (red - green > 170).sum() > 50
+
+
+@pytest.mark.usefixtures("truth")
+@pytest.mark.parametrize(
+    ("words", "exit", "status"),
+    [("dented cube", 0, "ok"), ("dented cone", 1, "no_match"), ("spoon", 1, "not_understood")],
+)
+def test_plan(dentpick, words, exit, status):
+    code, out, _ = dentpick(f"plan scan.pcd 'pick the {words}' --json")
+    result = json.loads(out)
+    assert (code, result["status"], bool(result["grasp"]), bool(result["target"])) == (
+        exit,
+        status,
+        not exit,
+        not exit,
+    )
+
+
+def test_parse_answers_each_line_without_the_heavy_libraries():
+    code = "from dentpick.cli.main import *; run(['parse', '-', '--json']); sys.exit('numba' in sys.modules)"
+    result = python(code, input="pick the cube\n\nfly away\r\nput the cone in the bin\n")
+    assert result.returncode == 0
+    assert [json.loads(line)["shape"] for line in result.stdout.splitlines()] == ["cube", None, None, "cone"]
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "trials --count 0 --out x",
+        "trials --count many --out x",
+        "trials --out x --scenario moon",
+        "trials --out x --sensor sonar",
+        "trials --out x --cell missing.toml",
+        "trials --out /dev/null/x",
+        "demo --seed -1",
+        "inspect .",
+        "inspect a/scan.pcd b/scan.ply --out x",
+        "plan scan.pcd",
+        "fly",
+    ],
+)
+def test_bad_input_gets_one_line_and_exit_2(dentpick, tmp_path, line):
+    status, out, err = dentpick(line)
+    assert (status, out, err.count("\n")) == (2, "", 1)
+    assert not (tmp_path / "x").exists()
+
+
+def test_the_demo_needs_no_display_and_loads_no_gl_library(tmp_path):
+    code = "from dentpick.cli.main import *; status = run(['demo']); print(open('/proc/self/maps').read()); sys.exit(status)"
+    result = python(code, cwd=tmp_path, env={})
+    assert result.returncode == 0, result.stderr
+    assert not re.search("libE?GL|libX11|OSMesa", result.stdout)
+    assert Image.open(tmp_path / "out/demo/pick.gif").n_frames > 40
+
+
+def test_a_failure_replays_from_the_report_and_results_are_not_overwritten(dentpick, tmp_path):
+    (tmp_path / "oily cell.toml").write_text("[gripper]\npad_friction = 0.02\n")
+    line = "trials --count 2 --seed 5 --out run --cell 'oily cell.toml' --no-recovery"
+    assert dentpick(line)[0] == 0
+    page = (tmp_path / "run/report.html").read_text()
+    assert not re.search(r'(src|href)="(?!data:|#)', page)
+    assert dentpick(html.unescape(re.search("<pre>dentpick (.*)</pre>", page)[1]))[0] == 1
+    replayed = json.loads((tmp_path / "out/demo/trial.json").read_text())
+    records = (tmp_path / "run/trials.jsonl").read_text()
+    assert json.loads(records.splitlines()[replayed["index"]]).items() <= replayed.items()
+    assert dentpick(line.replace("5", "6"))[0] == 2
+    assert dentpick(line)[0] == 0
+    assert (tmp_path / "run/trials.jsonl").read_text() == records

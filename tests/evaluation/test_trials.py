@@ -1,0 +1,90 @@
+import itertools
+
+import numpy as np
+import pytest
+
+from dentpick import Cell, parse
+from dentpick.evaluation.episode import Episode, Simulator
+from dentpick.evaluation.report import render_report
+from dentpick.evaluation.runner import Trial, run_trials
+from dentpick.evaluation.summary import summarise
+
+
+@pytest.fixture(scope="module")
+def records():
+    return [trial.record for trial in run_trials(Cell(), "disturbed", 0, 24)]
+
+
+def test_scenes_keep_to_the_paper_scenario():
+    simulator, defective, refusals = Simulator(Cell()), [], []
+    for index in range(100):
+        episode = Episode(simulator, 3, index)
+        workpieces, frame = episode.scene.workpieces, simulator.stage.render(simulator.world.props())
+        assert 3 <= len(workpieces) <= 6
+        for a, b in itertools.combinations(workpieces, 2):
+            assert a.solid.distance(b.solid.surface(0.002)[0]).min() >= 0.0299
+        for number, workpiece in enumerate(workpieces, 1):
+            assert (np.count_nonzero(frame.defects[frame.instances == number]) >= 8) == bool(
+                workpiece.defects
+            )
+        assert parse(episode.instruction.text) == episode.instruction.task
+        defective += [bool(workpiece.defects) for workpiece in workpieces]
+        refusals.append(not episode.instruction.satisfying)
+    assert np.mean(defective) == pytest.approx(0.5, abs=0.07)
+    assert np.mean(refusals) == pytest.approx(0.1, abs=0.07)
+
+
+def test_trials_are_identical_in_other_processes(records):
+    assert [trial.record for trial in run_trials(Cell(), "disturbed", 0, 24, workers=2)] == records
+
+
+def test_the_stack_copes_with_disturbances(records):
+    summary = summarise(records)
+    assert {record["disturbance"] for record in records} == {"calibration", "bump", "friction"}
+    assert summary["success_rate"] >= 0.85
+    assert summary["defect_f1"] >= 0.95
+    assert summary["wrong_part"] == 0
+
+
+def test_with_no_friction_every_pick_fails_and_is_pictured():
+    trials = [
+        t
+        for t in run_trials(Cell().replace(gripper={"pad_friction": 0.02}), "paper", 0, 4)
+        if t.record["has_match"]
+    ]
+    assert trials
+    assert all(not trial.record["success"] and trial.picture for trial in trials)
+
+
+def test_measures_by_hand(records):
+    verdicts = [("dent", "defective")] * 3 + [
+        ("scratch", "unsure"),
+        ("dent", "clean"),
+        (None, "defective"),
+        (None, "clean"),
+    ]
+    parts = [
+        {"shape": "cube", "seen_as": "cube", "defect": defect, "verdict": verdict}
+        for defect, verdict in verdicts
+    ]
+    cases = [(True, True, parts), (True, False, []), (False, True, [])]
+    summary = summarise(
+        [records[0] | {"has_match": match, "success": ok, "parts": parts} for match, ok, parts in cases]
+    )
+    assert summary["defect_f1"] == pytest.approx(2 * 3 / (2 * 3 + 1 + 2))
+    assert (summary["success_rate"], summary["no_match_refused"]) == (0.5, 1.0)
+    assert summary["intervals"]["success_rate"]["low"] == pytest.approx(0.0945, abs=1e-4)
+
+
+def test_text_in_the_report_stays_text(records):
+    failed = records[0] | {"success": False, "cause": "slip", "instruction": "<script>alert(1)</script>"}
+    summary = summarise([failed]) | {
+        "cell": Cell().model_dump(),
+        "seed": 0,
+        "scenario": "paper",
+        "version": "0",
+    }
+    page = render_report(summary, [Trial(failed, b"picture")], "dentpick demo --cell '<b>.toml' --trial")
+    assert "&lt;script&gt;" in page
+    assert "<script>" not in page
+    assert "<b>.toml" not in page
