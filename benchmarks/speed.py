@@ -103,9 +103,8 @@ def main():
     for index in range(3 * SCENES):
         episode = Episode(simulator, SEED, index)
         simulated.append(record_of(episode, run_episode(episode))["simulated_time"])
-    print(
-        f"Whole trials: {sum(simulated) / (time.perf_counter() - start):.1f}× real time, the longest {max(simulated):.1f} s"
-    )
+    speed = sum(simulated) / (time.perf_counter() - start)
+    print(f"Whole trials: {speed:.1f}× real time, the longest {max(simulated):.1f} s")
 
 
 if __name__ == "__main__":

@@ -76,7 +76,7 @@ def distance(form: int, dims: Dims, x: float, y: float, z: float) -> tuple[float
 
 @inlined
 def edge_distance(form: int, dims: Dims, x: float, y: float, z: float) -> float:
-    """How far a point on the surface is from the nearest edge. An apex, whose rounding reaches farther, counts as nearer."""
+    """From a surface point to the nearest edge. An apex, whose rounding reaches farther, counts as nearer."""
     hx, hy, hz, _ = dims
     if form == BOX:
         a, b, c = hx - abs(x), hy - abs(y), hz - abs(z)

@@ -56,6 +56,19 @@ class Solid:
             return 2 * (x * y + y * z + z * x)
         return math.pi * x / 2 * (x + 2 * z if self.form == CYLINDER else x / 2 + math.hypot(x / 2, z))
 
+    def silhouette(self, direction: Array) -> float:
+        """The area of its outline as seen from far off along a unit direction, with sharp edges."""
+        (x, y, z), cosines = self.size.tolist(), np.abs(direction @ self.pose[:3, :3])
+        if self.form == BOX:
+            return float(cosines @ (y * z, z * x, x * y))
+        end, side = math.pi * x * x / 4 * cosines[2], x * z * math.hypot(*cosines[:2])
+        if self.form == CYLINDER:
+            return float(end + side)
+        if math.pi * side <= 2 * end:  # the apex lies within the base's outline
+            return float(end)
+        hidden = math.acos(2 * end / (math.pi * side))  # half the arc of the base that the flanks cover
+        return float(end * (1 - hidden / math.pi) + side / 2 * math.sin(hidden))
+
     def at(self, pose: Array) -> "Solid":
         return Solid(self.form, self.size, self.edge_radius, pose)
 

@@ -1,6 +1,5 @@
 """`dentpick demo`: one simulated pick."""
 
-import itertools
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -79,13 +78,15 @@ def demo(
 
 
 def _scene_with_match(simulator: "Simulator", seed: int, scenario: str, text: str) -> tuple[int, "Episode"]:
-    """The seed's first scene of five or more parts that holds the one asked for, so that there is a pick to show."""
+    """The seed's first scene with the part asked for and another of its shape, so that there is a choice."""
     from dentpick.evaluation.episode import Episode
 
-    for index in itertools.count():
+    fallback = 0
+    for index in range(SCENES_SEARCHED):
         episode = Episode(simulator, seed, index, scenario, text)
-        if (
-            episode.instruction.satisfying and len(episode.scene.workpieces) >= 5
-        ) or index == SCENES_SEARCHED:
-            break
-    return index, episode
+        shapes = [workpiece.shape for workpiece in episode.scene.workpieces]
+        for match in episode.instruction.satisfying:
+            if len(shapes) >= 5 and shapes.count(shapes[match]) > 1:
+                return index, episode
+            fallback = index
+    return fallback, Episode(simulator, seed, fallback, scenario, text)

@@ -1,5 +1,6 @@
 """The entry point. Commands import the heavy libraries only when they run."""
 
+import logging
 import sys
 
 import typer
@@ -34,4 +35,6 @@ def run(arguments: list[str]) -> int:
 
 
 def main() -> None:
+    logging.basicConfig(format="dentpick: %(message)s")
+    logging.getLogger("dentpick").setLevel(logging.INFO)
     sys.exit(run(sys.argv[1:]))

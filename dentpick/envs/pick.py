@@ -49,7 +49,7 @@ class PickEnv(gymnasium.Env[Observation, Array]):
         self.render_mode, self._scenario = render_mode, scenario
         self._simulator = Simulator(self.cell)
         image = self.cell.camera.height, self.cell.camera.width
-        self.observation_space = spaces.Dict(
+        self.observation_space: spaces.Space[Any] = spaces.Dict(
             depth=spaces.Box(0, FARTHEST, image, np.float32),
             rgb=spaces.Box(0, 255, (*image, 3), np.uint8),
             task=spaces.MultiDiscrete([len(values) for values in TASK_FIELDS.values()]),
@@ -91,7 +91,7 @@ class PickEnv(gymnasium.Env[Observation, Array]):
         )
 
     def action_for(self, grasp: Grasp | None) -> Array:
-        """The action that makes a grasp given in the scan's frame, as `dentpick.plan` gives it. None refuses."""
+        """The action for a grasp in the scan's frame, as `dentpick.plan` gives it. None refuses."""
         if grasp is None:
             return np.array([0, 0, 0, 0, 0, 0, 0, -1], np.float32)
         pose = self._believed().T_world_scan @ grasp.pose

@@ -50,7 +50,7 @@ class Episode:
         scenario: str = "paper",
         text: str | None = None,
     ) -> None:
-        """Trial `index` of the run with that seed. `text` replaces the drawn instruction, in the same scene."""
+        """Trial `index` of the run with that seed. `text` replaces the instruction, in the same scene."""
         check_scenario(scenario)
         self.cell, self.world = cell, world = simulator.cell, simulator.world
         scene_rng, wording_rng, sensor_rng, self._trouble_rng = np.random.default_rng([seed, index]).spawn(4)

@@ -50,7 +50,7 @@ def draw_instruction(workpieces: list[Workpiece], cell: Cell, rng: np.random.Gen
     for shape, defect, location in itertools.product(
         ("any", *get_args(Shape)), get_args(Condition), (None, *get_args(Location))
     ):
-        task = Task("pick_and_place", shape, defect, location, place)  # type: ignore[arg-type]
+        task = Task("pick_and_place", shape, defect, location, place)
         satisfying, clear = _satisfying(task, workpieces, positions)
         if clear and must_refuse != bool(satisfying):
             kinds.setdefault((defect == "any", location is None), []).append((task, satisfying))

@@ -24,7 +24,7 @@ class Overview:
         lens = Intrinsics.from_fov(SIZE[0] * OVERSAMPLING, SIZE[1] * OVERSAMPLING, math.radians(50))
         self._world = world
         self._stage = Stage(
-            world.cell, lens, look_at(np.array([-0.25, -1.1, 0.72]), np.array([0.04, 0.15, 0.22]))
+            world.cell, lens, look_at(np.array([-0.28, -1.2, 0.8]), np.array([0.04, 0.15, 0.3]))
         )
         self._frames: list[Image.Image] = []
 

@@ -37,7 +37,7 @@ class Referee:
     def _watch(self) -> None:
         world, gripped = self._world, set()
         for contact in world.bullet.getContactPoints():
-            a, b, link_a, link_b, force = *contact[1:5], contact[9]
+            (a, b, link_a, link_b), force = contact[1:5], contact[9]
             if force < NOTICEABLE_FORCE or (world.table in (a, b) and world.robot not in (a, b)):
                 continue
             other, link = (b, link_a) if a == world.robot else (a, link_b)

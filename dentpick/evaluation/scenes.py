@@ -42,7 +42,8 @@ def draw_scene(cell: Cell, stage: Stage, rng: np.random.Generator, count: int | 
         if solids:
             finishes = [FINISHES[i] for i in rng.integers(len(FINISHES), size=len(shapes))]
             sound = [
-                Workpiece(*each, (), finish) for *each, finish in zip(shapes, solids, finishes, strict=True)
+                Workpiece(shape, solid, (), finish)
+                for shape, solid, finish in zip(shapes, solids, finishes, strict=True)
             ]
             scene = _damage(sound, sizes, stage, rng)
             if scene:

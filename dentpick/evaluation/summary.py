@@ -12,7 +12,7 @@ from dentpick.evaluation.trial import Record
 
 
 def summarise(records: list[Record]) -> dict[str, Any]:
-    """Instructions with no match count only towards `no_match_refused`, `wrong_part` and the defect measures."""
+    """A trial with no match counts only for `no_match_refused`, `wrong_part` and the defect measures."""
     picks = [record for record in records if record["has_match"]]
     lifts = [record for record in records if record["grasp_error"] is not None]
     parts = [part for record in records for part in record["parts"]]
@@ -31,13 +31,10 @@ def summarise(records: list[Record]) -> dict[str, Any]:
             for shape in get_args(Shape)
         },
     }
-    flagged_or_defective = len(outcomes["defect_precision"]) + len(defective)
     return {
         "count": len(records),
         **{name: _mean(values) for name, values in outcomes.items()},
-        "defect_f1": 2 * sum(outcomes["defect_recall"]) / flagged_or_defective
-        if flagged_or_defective
-        else None,
+        "defect_f1": defect_f1(parts),
         "wrong_part": sum(record["wrong_part"] for record in records),
         "grasp_error": _mean(record["grasp_error"] for record in lifts),
         "placement_error": _mean(r["placement_error"] for r in records if r["placement_error"] is not None),
@@ -51,6 +48,12 @@ def summarise(records: list[Record]) -> dict[str, Any]:
         "failures": dict(Counter(record["cause"] for record in records if record["cause"]).most_common()),
         "intervals": {name: _interval(values) for name, values in outcomes.items() if values},
     }
+
+
+def defect_f1(parts: list[Record]) -> float | None:
+    flagged = [bool(part["defect"]) for part in parts if part["verdict"] == "defective"]
+    flagged_or_defective = len(flagged) + sum(bool(part["defect"]) for part in parts)
+    return 2 * sum(flagged) / flagged_or_defective if flagged_or_defective else None
 
 
 def _mean(values: Iterable[float]) -> float | None:

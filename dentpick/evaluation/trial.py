@@ -24,12 +24,10 @@ def run_episode(episode: Episode) -> Outcome:
 def record_of(episode: Episode, outcome: Outcome) -> Record:
     instruction, world, first = episode.instruction, episode.world, outcome.plans[0]
     workpieces, satisfying = episode.scene.workpieces, instruction.satisfying
-    found = [
-        _found(workpiece.solid.center, first.workspace.parts if first.workspace else [])
-        for workpiece in workpieces
-    ]
+    found = first.workspace.parts if first.workspace else []
+    best = first.choices[0].part if first.choices else None
     chosen = next(
-        (i for i, part in enumerate(found) if first.choices and part is first.choices[0].part), None
+        (i for i, w in enumerate(workpieces) if best and _found(w.solid.center, found) is best), None
     )
     success = episode.succeeded() if satisfying else not outcome.tries
     placement_error = None
@@ -56,18 +54,26 @@ def record_of(episode: Episode, outcome: Outcome) -> Record:
         "placement_error": placement_error,
         "simulated_time": round(world.time, 3),
         "defects_redrawn": episode.scene.redrawn,
-        "parts": [
+        "parts": part_records(episode, found),
+    }
+
+
+def part_records(episode: Episode, found: list[Part]) -> list[Record]:
+    """Each true part beside what was made of it. `found` is in the world frame."""
+    records = []
+    for i, workpiece in enumerate(episode.scene.workpieces):
+        part = _found(workpiece.solid.center, found)
+        records.append(
             {
                 "shape": workpiece.shape,
                 "defect": workpiece.defects[0].kind if workpiece.defects else None,
-                "satisfies": i in satisfying,
+                "satisfies": i in episode.instruction.satisfying,
                 "seen_as": part and part.shape,
                 "verdict": part.verdict if part else "unsure",
                 "found": [defect.kind for defect in part.defects] if part else [],
             }
-            for i, (workpiece, part) in enumerate(zip(workpieces, found, strict=True))
-        ],
-    }
+        )
+    return records
 
 
 def _found(center: np.ndarray, parts: list[Part]) -> Part | None:

@@ -38,7 +38,7 @@ class Correlation:
         return float(weights @ sigmas) / math.sqrt(variance)
 
     def _weights(self, positions: Array, template: Array) -> tuple[Array, float]:
-        """Nearly the generalised least-squares weights, which dip beside the template, and their sum's variance."""
+        """Nearly the generalised least-squares weights, which dip beside the template; and the variance."""
         ties = _ties(positions, self.by_lag)
         echo = ties @ template
         weights = template - echo / (1.5 + ties.sum(axis=1).max())

@@ -91,7 +91,7 @@ def detectable_depth(residuals: Residuals, correlation: Correlation) -> float:
 
 
 def _test_mark(residuals: Residuals, correlation: Correlation, mark: Array, rivals: int) -> Finding:
-    """Searching everywhere needs a high bar. A few places chosen without looking at the depth need a lower one."""
+    """Searching everywhere needs a high bar. A few places chosen blind to the depth need a lower one."""
 
     def promoted(finding: Finding, hypotheses: int) -> Finding:
         return Finding(

@@ -41,7 +41,7 @@ def measure_defect(residuals: Residuals, members: Array) -> Defect:
         course = np.linspace(-0.5, 0.5, 9) * length
         path = np.column_stack([course, np.vander(course, 3) @ bend])
         arc = float(np.linalg.norm(np.diff(path, axis=0), axis=1).sum())
-        # Few points fall on a groove's very bottom. Its mean depth, at least half the whole, bounds a noisy peak.
+        # Few points fall on a groove's bottom. Its mean depth, at least half the whole, bounds a noisy peak.
         depth = min(_peak(depths, noise, 0.12) * (1.06 + 1.5 / len(depths)), 2.2 * depths.mean())
         middle = center + axes[:, :2] @ bend[2]
         return Defect(

@@ -24,16 +24,15 @@ class ScanPicture:
     def __init__(self, inspection: Inspection) -> None:
         scan = inspection.scan
         valid = np.flatnonzero(np.isfinite(scan.points[:, 2]))
-        self._T_view_scan, self._lens = (
-            (np.eye(4), scan.intrinsics) if scan.intrinsics else _framing(inspection, valid)
-        )
+        self._T_view_scan, self._lens = _framing(inspection, valid)
         self._zoom = WIDTH / max(self._lens.width, self._lens.height)
         size = round(self._lens.width * self._zoom), round(self._lens.height * self._zoom)
         pixels = self._splat(scan.points[valid], _point_colors(inspection)[valid])
         self.image = Image.fromarray(pixels).resize(size, Image.Resampling.BICUBIC)
         self._pen, self._font = ImageDraw.Draw(self.image), ImageFont.load_default(15)
+        taken = self._project(scan.points[some(np.flatnonzero(inspection.labels), 5000)])
         for part in inspection.parts:
-            self._label(part)
+            self._label(part, taken)
 
     def mark_grasp(self, pose: Array, width: float) -> None:
         corners = [
@@ -63,18 +62,21 @@ class ScanPicture:
         gap, nearest = distance_transform_edt(empty, return_indices=True)
         return np.where(gap[..., None] < 1.5, pixels[tuple(nearest)], NO_RETURN).astype(np.uint8)
 
-    def _label(self, part: Part) -> None:
+    def _label(self, part: Part, taken: Array) -> None:
+        """Below the part or above it, whichever hides fewer of the `taken` pixels."""
         lines = [
             f"{part.id} {part.shape}: {part.verdict}",
             *(defect.describe().replace("×", "x") for defect in part.defects[:3]),
         ]
-        outline = self._project(part.points)
-        spot = (
-            np.clip(outline[:, 0].mean(), 120, self.image.width - 120),
-            min(outline[:, 1].max() + 6, self.image.height - 20 * len(lines)),
-        )
+        outline, height = self._project(part.points), 20 * len(lines)
+        x = np.clip(outline[:, 0].mean(), 120, self.image.width - 120)
+        below, above = outline[:, 1].max() + 6, outline[:, 1].min() - height - 4
+        tops = np.clip([below, above], 40, self.image.height - height)
+        covered = [
+            (np.abs(taken - (x, top + height / 2)) < (90, height / 2)).all(axis=1).sum() for top in tops
+        ]
         self._pen.multiline_text(
-            spot,
+            (x, tops[np.argmin(covered)]),
             "\n".join(lines),
             INKS[part.verdict],
             self._font,
@@ -87,8 +89,10 @@ class ScanPicture:
 
 
 def _framing(inspection: Inspection, valid: Array) -> tuple[Array, Intrinsics]:
-    """A camera at the sensor that takes in the whole scan, at about one pixel a point."""
+    """The scan's own camera, or one at the sensor that takes it all in at about one pixel a point."""
     scan = inspection.scan
+    if scan.intrinsics:
+        return np.eye(4), scan.intrinsics
     middle = invert(inspection.table.T_table_scan)[:3, 3]
     T_view_scan = invert(rigid(frame_with_z(middle - scan.origin), scan.origin))
     seen = apply(T_view_scan, scan.points[some(valid, 400_000)])

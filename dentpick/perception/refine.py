@@ -37,7 +37,7 @@ def refine(solid: Solid, points: Array, free: Array, tolerances: Iterable[float]
 
 @kernel
 def _linearise(form: int, sizes: Array, pose: Array, points: Array, tolerance: float, rows: Array) -> int:
-    """Write a weighted row for each near point: its ten derivatives, then its distance. Return their count."""
+    """Write a weighted row for each near point: ten derivatives, then its distance. Return the count."""
     hx, hy, hz, edge = sizes[0], sizes[1], sizes[2], sizes[3]
     dims: Dims = (hx, hy, hz, edge)
     count, row = 0, np.zeros(11)

@@ -18,6 +18,8 @@ BLIND = 0.13  # and below which most sensors get no return from it
 NOISE_FLOOR = 0.00003
 FORM_ERROR = 0.00015  # slow departures from the ideal shape, up to this, are no defect
 FORM_CELL = 0.004
+OUT_OF_SQUARE = 0.003  # nor is a face that leans by this, in radians
+STEEP = 0.4
 EDGE_PLAY = 0.0004  # a chamfer or a blurred edge may lie this far inside the fit
 INCIDENCE_BANDS = 4
 LOUDEST = 6.0  # no point counts for more sigmas than this
@@ -61,15 +63,8 @@ def measure_residuals(solid: Solid, points: Array, sensor: Array) -> Residuals |
     judged = on_face & (rays.facing > GRAZING)
     if judged.sum() < 40:
         return None
-    sound = (
-        on_face
-        & (rays.facing > BLIND)
-        & (np.abs(rays.depths) < 2.5 * spread(some(rays.depths[judged], 500)) + FORM_ERROR)
-    )
     faces = _face_numbers(solid, rays.normals)
-    depths = rays.depths - np.clip(
-        local_mean(buckets, faces, rays.depths, sound, FORM_CELL, 4), -FORM_ERROR, FORM_ERROR
-    )
+    depths = _without_form_error(solid, rays, faces, buckets, on_face & (rays.facing > BLIND), judged)
     noise = _noise_by_incidence(depths, rays.facing, judged)
     # A flying pixel beside an edge can land up to one pitch inside the solid.
     beside_edge = rays.on_outline | (
@@ -87,10 +82,28 @@ def measure_residuals(solid: Solid, points: Array, sensor: Array) -> Residuals |
     return Residuals(order, buckets, pitch, rays, faces, depths, noise, sigmas, judged, usable)
 
 
+def _without_form_error(
+    solid: Solid, rays: Rays, faces: Array, buckets: Buckets, open_face: Array, judged: Array
+) -> Array:
+    """The depths, less the slow drift that a sensor's warp or a part's making leaves on each face."""
+    depths, bulk = rays.depths.copy(), 2.5 * spread(some(rays.depths[judged], 500)) + FORM_ERROR
+    skew = OUT_OF_SQUARE * solid.size.max()
+    for face in range(3 if solid.form == BOX else 0):
+        own = np.flatnonzero(open_face & (faces == face))
+        sample = some(own[np.abs(depths[own]) < bulk + skew], 300)
+        # Only a steep face needs this: the sensor sees all of it within one window of the local mean.
+        if len(sample) > 40 and rays.facing[sample[0]] < STEEP:
+            terms = np.column_stack([rays.entries[sample], np.full(len(sample), 0.1)])
+            *tilt, level = np.linalg.lstsq(terms, depths[sample], rcond=1e-3)[0]
+            depths[own] -= np.clip(rays.entries[own] @ tilt + 0.1 * level, -skew, skew)
+    drift = local_mean(buckets, faces, depths, open_face & (np.abs(depths) < bulk), FORM_CELL, 4)
+    return depths - np.clip(drift, -FORM_ERROR, FORM_ERROR)
+
+
 def _walls_on_blind_surface(
     solid: Solid, points: Array, heights: Array, rays: Rays, eye: Array, pitch: float
 ) -> Array:
-    """Where sound surface is too steep to give returns, a few that do come back are off a defect's wall or rim."""
+    """Where sound surface is too steep to give returns, a few that do come are off a defect's wall."""
     # A rim stands outside the solid, but so does the fringe of flying pixels that rises from the table.
     on_rim = (rays.depths > -0.6 * pitch) & (heights > FRINGE_HEIGHT)
     blind = (rays.facing < BLIND) & (on_rim | (rays.depths > -0.1 * pitch))
@@ -124,5 +137,5 @@ def _noise_by_incidence(depths: Array, facing: Array, judged: Array) -> Array:
 
 def _face_numbers(solid: Solid, normals: Array) -> Array:
     """0 to 2 for the faces that can be in view at once."""
-    x, y, z = np.abs(normals.T) > 0.75
+    _, y, z = np.abs(normals.T) > 0.75
     return 2 * z + (y & (solid.form == BOX))

@@ -59,7 +59,7 @@ class FieldOfView:
 
     def cuts_off(self, indices: Array) -> bool:
         slopes = self._slopes(self._scan.points.take(indices, axis=0))
-        return np.count_nonzero((slopes < self._low) | (slopes > self._high)) > 10
+        return bool(np.count_nonzero((slopes < self._low) | (slopes > self._high)) > 10)
 
     def _slopes(self, points: Array) -> Array:
         x, y, z = np.ascontiguousarray(points.T) - self._scan.origin[:, None]

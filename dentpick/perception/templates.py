@@ -73,10 +73,21 @@ def probe(
 
 
 @inlined
-def groove_coordinates(shape: Array, u: float, v: float) -> tuple[float, float]:
-    """Along and across the parabola that `shape` starts with: offset, slope and bend."""
-    slope = shape[1] + shape[2] * u
-    return u, (v - shape[0] - (shape[1] + 0.5 * shape[2] * u) * u) / math.sqrt(1 + slope * slope)
+def _groove_weight(shape: Array, u: float, v: float) -> float:
+    """`shape` starts with a parabola's offset, slope and bend, and the groove's half width."""
+    off = v - shape[0] - (shape[1] + 0.5 * shape[2] * u) * u
+    if abs(off) >= 2 * shape[3]:
+        return 0.0
+    return max(0.0, 1 - off * off / ((1 + (shape[1] + shape[2] * u) ** 2) * shape[3] ** 2))
+
+
+@kernel
+def _groove_weights(shape: Array, u: Array, v: Array) -> Array:
+    weights = np.zeros(len(u))
+    for i in range(len(u)):
+        if shape[4] <= u[i] < shape[5]:
+            weights[i] = _groove_weight(shape, u[i], v[i])
+    return weights
 
 
 @kernel
@@ -84,9 +95,8 @@ def _groove_match(shape: Array, u: Array, v: Array, sigmas: Array, sums: Array) 
     """The best match over all stretches of the curve, whose ends it writes to `shape`."""
     sums[:] = 0.0
     for i in range(len(u)):
-        off = v[i] - shape[0] - (shape[1] + 0.5 * shape[2] * u[i]) * u[i]
-        if abs(off) < 2 * shape[3]:
-            weight = max(0.0, 1 - (groove_coordinates(shape, u[i], v[i])[1] / shape[3]) ** 2)
+        weight = _groove_weight(shape, u[i], v[i])
+        if weight > 0:
             step = int(u[i] + HALF_LENGTH) + 1
             sums[0, step] += weight * sigmas[i]
             sums[1, step] += weight * weight
@@ -112,8 +122,9 @@ def _pit_match(shape: Array, u: Array, v: Array, sigmas: Array) -> float:
 
 
 @kernel
-def _climb(shape: Array, steps: Array, low: Array, high: Array, u: Array, v: Array, sigmas: Array) -> float:
+def _climb(shape: Array, search: Array, u: Array, v: Array, sigmas: Array) -> float:
     """Pattern search over a pit's three parameters or a groove's first four, in place."""
+    steps, low, high = search[0], search[1], search[2]
     sums, trial, best = np.empty((2, 2 * HALF_LENGTH + 1)), shape.copy(), -math.inf
     scale = 1.0
     for _ in range(12):
@@ -154,15 +165,13 @@ def fit_groove(u: Array, v: Array, sigmas: Array) -> tuple[float, Array]:
     """The match of the best groove that runs roughly along u through the origin, and its weights."""
     near = np.flatnonzero((np.abs(u) < HALF_LENGTH) & (np.abs(v) < 4 + 0.6 * np.abs(u)))
     shape = np.array([0.0, 0.0, 0.0, 1.1, 0.0, 0.0])
-    match = _climb(shape, *GROOVE_SEARCH, u[near], v[near], sigmas[near])
-    offset, slope, bend, half_width, start, end = shape
-    across = (v - offset - (slope + 0.5 * bend * u) * u) / np.sqrt(1 + (slope + bend * u) ** 2)
-    return match, np.maximum(0, 1 - (across / half_width) ** 2) * ((u >= start) & (u < end))
+    match = _climb(shape, GROOVE_SEARCH, u[near], v[near], sigmas[near])
+    return match, _groove_weights(shape, u, v)
 
 
 def fit_pit(u: Array, v: Array, sigmas: Array) -> tuple[float, Array]:
     """The match of the best round pit near the origin, and its weights."""
     near = np.flatnonzero(u * u + v * v < 16**2)
     shape = np.array([0.0, 0.0, 2.5])
-    match = _climb(shape, *PIT_SEARCH, u[near], v[near], sigmas[near])
+    match = _climb(shape, PIT_SEARCH, u[near], v[near], sigmas[near])
     return match, np.maximum(0, 1 - ((u - shape[0]) ** 2 + (v - shape[1]) ** 2) / shape[2] ** 2)

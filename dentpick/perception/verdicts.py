@@ -57,7 +57,8 @@ def judge(
     reason = ""
     if not certain:
         if too_coarse:
-            reason = f"the scan is too noisy or sparse to show a scratch {limits.max_detectable_depth * 1e3:g} mm deep"
+            demanded = limits.max_detectable_depth * 1e3
+            reason = f"the scan is too noisy or sparse to show a scratch {demanded:g} mm deep"
         elif rejecting:
             reason = f"a possible {rejecting[0][1].kind} does not stand clear of the noise"
         elif seen < LEAST_SEEN:

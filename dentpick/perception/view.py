@@ -95,13 +95,13 @@ def local_mean(
 ) -> Array:
     """For each point, the mean of the counted values on its face, within `reach` cells of that size."""
     cells, columns, rows = _cells(buckets.flat, size / buckets.size)
-    # Summed-area tables, padded so that no window needs clipping. The real part sums values, the imaginary counts.
+    # Summed-area tables, padded so that no window is clipped. Real parts sum values, imaginary ones count.
     span = 2 * reach + 1
     width, height = columns + span, rows + span
     table = np.zeros(3 * height * width, np.complex128)
     for i in range(len(cells)):
-        row = np.uint32(cells[i]) // np.uint32(columns)
-        cells[i] += row * span + faces[i] * height * width
+        own_row = np.uint32(cells[i]) // np.uint32(columns)
+        cells[i] += own_row * span + faces[i] * height * width
         table[cells[i] + (reach + 1) * (width + 1)] += complex(values[i], 1.0) * counted[i]
     for row in range(1, 3 * height):
         running = 0j

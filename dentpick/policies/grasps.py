@@ -27,7 +27,7 @@ TILTS = np.radians([0, 25, -25, 45, -45])  # of the approach from straight down,
 ENOUGH_GRASPS = 6
 APPROACH_LENGTH = 0.08
 STABLE_LEVER = 0.012
-CONTACT_SKIN = 0.001
+CONTACT_SKIN, DEEPEST_DEFECT = 0.001, 0.006
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,7 +105,7 @@ def _rank(part: Part, workspace: Workspace, tilts: Array) -> GraspSet:
 
 
 def _clearances(pinches: Pinches, part: Part, workspace: Workspace) -> tuple[Array, Array]:
-    """The open gripper's clearance from the table and other things at the grasp, and from those things on its way in."""
+    """The open gripper's clearance at the grasp, the table included, and on its way in."""
     gripper, obstacles, poses = workspace.cell.gripper, workspace.obstacles, pinches.poses
     sideways = poses[:, :3, 0] * opening_for(pinches.widths, gripper)[:, None] / 2
     at_grasp, on_approach = np.full((2, len(poses)), SAFETY_MARGIN)
@@ -164,7 +164,8 @@ def _under_pads(
     for g in range(len(poses)):
         T, total, count = poses[g], 0.0, 0
         for i in range(len(points)):
-            if _pad_distance(T, widths[g], pad, points, i) < CONTACT_SKIN:
+            skin = DEEPEST_DEFECT if heat[i] >= 0.5 else CONTACT_SKIN  # a dent's floor lies back from the pad
+            if _pad_distance(T, widths[g], pad, points, i) < skin:
                 total, count = total + heat[i], count + 1
         means[g] = total / max(count, 1)
         for i in range(len(damage)):

@@ -87,9 +87,11 @@ _PHRASES: dict[Role, dict[str, str]] = {
     Role.CONSTRAINT: {
         "gentle": "gently, carefully, slowly",
         "stable_grasp": "stably, securely, with a stable grasp, with a stable grip",
-        "collision_free": "safely, without collision, without collisions, without colliding, avoiding collision, "
+        "collision_free": "safely, without collision, without collisions, without colliding, "
+        "avoiding collision, "
         "avoiding collisions, avoid collision, avoid collisions, without hitting anything",
-        "avoid_defects": "without touching the defect, without touching the damage, without gripping the defect, "
+        "avoid_defects": "without touching the defect, without touching the damage, "
+        "without gripping the defect, "
         "without gripping the damage, avoiding the defect, avoiding the damage",
     },
     Role.FILLER: {

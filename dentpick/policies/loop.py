@@ -57,7 +57,7 @@ def pick(
         if plan.status != "ok":
             return Outcome(plan.status, plan.message, plans, tries)
         assert plan.workspace
-        # A second look can rule parts out, never in: a bump must not hand a name, or a clean verdict, to another.
+        # A second look can rule parts out, never in: a bump must not hand a name or a verdict to another.
         choices = [
             choice
             for choice in plan.choices
@@ -79,7 +79,7 @@ def pick(
 
 
 def _reranked(choices: list[Choice], tries: list[Try]) -> list[Choice]:
-    """Without the grasps that failed, and with parts that keep failing last."""
+    """Without the grasps that failed. A part gets a second try before any other, and then goes last."""
     ranked = []
     for choice in choices:
         failed = [
@@ -88,7 +88,8 @@ def _reranked(choices: list[Choice], tries: list[Try]) -> list[Choice]:
             if tried.result != "moved" and _same_part(choice.part, tried.route.part)
         ]
         fresh = [grasp for grasp in choice.grasps if not any(_same_grasp(grasp, other) for other in failed)]
-        ranked.append((len(failed) >= TRIES_BEFORE_RETARGETING, replace(choice, grasps=fresh)))
+        turn = (len(failed) >= TRIES_BEFORE_RETARGETING, not failed)
+        ranked.append((turn, replace(choice, grasps=fresh)))
     return [choice for _, choice in sorted(ranked, key=lambda pair: pair[0])]
 
 

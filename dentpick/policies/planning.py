@@ -98,4 +98,7 @@ def plan(scan: Scan, instruction: str | Task, cell: Cell = DEFAULT_CELL) -> Plan
     if route is None:
         return Plan("no_grasp", NO_ROUTE, workspace=result.workspace)
     chosen = next(choice for choice in result.choices if choice.part is route.part)
-    return replace(result, choices=[replace(chosen, grasps=[route.grasp]), *result.choices])
+    # The route may take the grasp the other way round, but shares its scores.
+    grasps = [route.grasp, *(grasp for grasp in chosen.grasps if grasp.scores is not route.grasp.scores)]
+    others = [choice for choice in result.choices if choice is not chosen]
+    return replace(result, choices=[replace(chosen, grasps=grasps), *others])

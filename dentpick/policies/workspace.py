@@ -49,7 +49,7 @@ class Workspace:
 
 
 def _levelled(T_world_scan: Array, inspection: Inspection) -> Array:
-    """Correct the calibration so that the table is where it must be, as if the camera had turned on its mount."""
+    """The calibration that puts the table where it must be, as if the camera had turned on its mount."""
     T_world_table = T_world_scan @ invert(inspection.table.T_table_scan)
     up, sensor = T_world_table[:3, 2], apply(T_world_scan, inspection.scan.origin)
     tilt = math.acos(min(1.0, up[2]))

@@ -109,7 +109,7 @@ class World:
     def _renew_anchors(self) -> None:
         """Friction anchors stop a held part from creeping, but their normals do not turn with the gripper.
 
-        Left alone they go stale as the arm swings, and squeeze a cone out. Refiltering a link drops its contacts.
+        They go stale as the arm swings, and squeeze a cone out. Refiltering a link drops its contacts.
         """
         orientation = self.bullet.getLinkState(self.robot, ARM_JOINTS[-1])[1]
         if abs(sum(a * b for a, b in zip(orientation, self._anchored_at, strict=True))) < math.cos(

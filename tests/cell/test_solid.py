@@ -1,8 +1,11 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import trimesh
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.spatial import ConvexHull
 from scipy.spatial.transform import Rotation
 
 from dentpick.cell.distance import BOX, CONE, CYLINDER
@@ -31,6 +34,13 @@ def test_distance_agrees_with_the_nearest_point_on_a_mesh(form, seed):
         trimesh.Trimesh(mesh.vertices * 1e3, mesh.faces), points * 1e3
     )
     assert np.abs(solid.distance(points)) * 1e3 == pytest.approx(expected, abs=0.2)
+
+
+@given(forms, seeds)
+def test_the_silhouette_is_the_area_of_the_projected_mesh(form, seed):
+    solid = replace(random_solid(form, np.random.default_rng(seed)), edge_radius=0.0)
+    outline = ConvexHull(Mesh.of(solid_body(solid)).vertices[:, :2])
+    assert solid.silhouette(np.array([0, 0, 1.0])) == pytest.approx(outline.volume, rel=0.003)
 
 
 @given(forms, seeds)

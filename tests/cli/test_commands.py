@@ -99,7 +99,10 @@ def test_bad_input_gets_one_line_and_exit_2(dentpick, tmp_path, line):
 
 
 def test_the_demo_needs_no_display_and_loads_no_gl_library(tmp_path):
-    code = "from dentpick.cli.main import *; status = run(['demo']); print(open('/proc/self/maps').read()); sys.exit(status)"
+    code = (
+        "from dentpick.cli.main import *; status = run(['demo']); "
+        "print(open('/proc/self/maps').read()); sys.exit(status)"
+    )
     result = python(code, cwd=tmp_path, env={})
     assert result.returncode == 0, result.stderr
     assert not re.search("libE?GL|libX11|OSMesa", result.stdout)

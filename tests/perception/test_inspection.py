@@ -9,7 +9,7 @@ from threadpoolctl import threadpool_limits
 
 import dentpick
 from dentpick import InputError, Scan
-from dentpick.cell.transforms import apply, invert
+from dentpick.cell.transforms import apply, invert, unit
 from dentpick.objects.mesh import Mesh
 
 SHAPES = ["cone", "cube", "cylinder", "prism"]
@@ -59,7 +59,9 @@ def test_a_sound_part_of_any_size_is_measured_from_any_camera_pose(
     assert apply(setup.stage.T_world_camera, found.center) == pytest.approx(
         workpiece.solid.center, abs=0.0015
     )
-    assert 0.12 < found.seen < 0.72
+    surface, normals = workpiece.solid.surface(0.001)
+    facing = (unit(setup.stage.T_world_camera[:3, 3] - surface) * normals).sum(axis=1)
+    assert 0.6 * (facing > 0.3).mean() < found.seen < 1.1 * (facing > 0.1).mean()
 
 
 @pytest.mark.parametrize(("kind", "length", "width", "depth"), [("dent", 11, 11, 3), ("scratch", 20, 2, 1)])

@@ -41,7 +41,7 @@ def test_friction_alone_carries_every_shape(bench, part, shape):
 
 @pytest.mark.parametrize(
     ("shape", "friction", "holds"),
-    # The cube needs its weight over twice the grip, 0.14. The cone needs tan 26.6° = 0.5, and 0.58 with its weight.
+    # The cube needs its weight over twice the grip, 0.14; the cone tan 26.6° = 0.5, or 0.58 with its weight.
     [("cube", 0.12, False), ("cube", 0.16, True), ("cone", 0.5, False), ("cone", 0.66, True)],
 )
 def test_a_grip_holds_when_coulomb_says_so(bench, part, shape, friction, holds):
@@ -56,8 +56,9 @@ def test_the_jaws_and_the_table_meet_the_surface_that_is_drawn(bench, part):
     state = setup.gripper.state()
     assert state.contact
     assert state.width == pytest.approx(0.05, abs=0.0003)
-    assert state.force == pytest.approx(12, abs=0.6)
     assert [setup.world.solid(i).extreme(-Z) for i in range(3)] == pytest.approx([0, 0, 0], abs=0.0003)
+    assert lifts(setup)  # on the table, its friction loads one finger more than the other
+    assert setup.gripper.state().force == pytest.approx(12, abs=0.6)
 
 
 @pytest.mark.parametrize(("loss", "holds"), [(1.0, False), (0.0, True)])
