@@ -21,10 +21,10 @@ class Overview:
     """The whole cell, as an onlooker sees it."""
 
     def __init__(self, world: World) -> None:
-        lens = Intrinsics.from_fov(SIZE[0] * OVERSAMPLING, SIZE[1] * OVERSAMPLING, math.radians(50))
+        lens = Intrinsics.from_fov(SIZE[0] * OVERSAMPLING, SIZE[1] * OVERSAMPLING, math.radians(56))
         self._world = world
         self._stage = Stage(
-            world.cell, lens, look_at(np.array([-0.28, -1.2, 0.8]), np.array([0.04, 0.15, 0.3]))
+            world.cell, lens, look_at(np.array([-0.55, -0.95, 0.85]), np.array([0.06, 0.2, 0.33]))
         )
         self._frames: list[Image.Image] = []
 

@@ -21,6 +21,7 @@ FORM_CELL = 0.004
 OUT_OF_SQUARE = 0.003  # nor is a face that leans by this, in radians
 STEEP = 0.4
 EDGE_PLAY = 0.0004  # a chamfer or a blurred edge may lie this far inside the fit
+WIDEST_GAP = 0.0075  # between points, along the surface
 INCIDENCE_BANDS = 4
 LOUDEST = 6.0  # no point counts for more sigmas than this
 LOUDEST_BESIDE_EDGE = 2.5
@@ -70,6 +71,7 @@ def measure_residuals(solid: Solid, points: Array, sensor: Array) -> Residuals |
     beside_edge = rays.on_outline | (
         rays.to_edge < solid.edge_radius + 1.2 * pitch / np.maximum(rays.facing, 0.4)
     )
+    beside_edge |= pitch > WIDEST_GAP * rays.facing  # to a coarse sensor a steep face is a flight of steps
     loudest = np.where(beside_edge & (depths < pitch + 2 * noise), LOUDEST_BESIDE_EDGE, LOUDEST)
     beyond_doubt = depths - EDGE_PLAY - 2 * noise
     sigmas = np.clip(np.where(on_face, depths, np.maximum(beyond_doubt, 0)) / noise, -3, loudest)

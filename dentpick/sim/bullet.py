@@ -28,6 +28,7 @@ def _import_quietly() -> Any:
 
 
 pybullet = _import_quietly()
+_ROWS: list[list[float]] = []
 
 
 class Bullet:
@@ -70,7 +71,7 @@ class Bullet:
         elif solid.form == CYLINDER:
             shape = self.createCollisionShape(pybullet.GEOM_CYLINDER, radius=radius, height=2 * half_height)
         else:
-            shape = self.createCollisionShape(pybullet.GEOM_MESH, vertices=_cone_core(solid).tolist())
+            shape = self._hull(_cone_core(solid))
         _, quaternion = position_and_quaternion(solid.pose)
         body = int(
             self.createMultiBody(
@@ -85,6 +86,13 @@ class Bullet:
                 body, -1, mass=mass, localInertiaDiagonal=(across, across, 0.3 * mass * radius**2)
             )
         return body
+
+    def _hull(self, vertices: Array) -> int:
+        """PyBullet never lets go of the rows that it is given, so it always gets the same ones, refilled."""
+        _ROWS.extend([] for _ in range(len(vertices) - len(_ROWS)))
+        for row, vertex in zip(_ROWS, vertices.tolist(), strict=False):
+            row[:] = vertex
+        return int(self.createCollisionShape(pybullet.GEOM_MESH, vertices=_ROWS[: len(vertices)]))
 
     def pose(self, body: int) -> Array:
         position, quaternion = self.getBasePositionAndOrientation(body)
