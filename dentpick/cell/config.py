@@ -25,7 +25,7 @@ class Section(BaseModel):
 
 
 class CameraConfig(Section):
-    sensor: Annotated[Literal["ideal", "laser", "structured", "consumer"], AnyCase] = "laser"
+    sensor: Annotated[Literal["ideal", "laser", "structured", "consumer", "vizum"], AnyCase] = "laser"
     width: int = Field(640, ge=16, le=4096)
     height: int = Field(480, ge=16, le=4096)
     fov_deg: float = Field(35.0, ge=5, le=120)
@@ -129,6 +129,19 @@ class Place(Section):
     wall_height: float = Field(0.0, ge=0, le=1)
 
 
+class Region(Section):
+    """A box in the scan's own frame, outside which points are ignored."""
+
+    low: tuple[float, float, float]
+    high: tuple[float, float, float]
+
+    @model_validator(mode="after")
+    def _has_volume(self) -> Self:
+        if any(low >= high for low, high in zip(self.low, self.high, strict=True)):
+            raise ValueError("each of low's three numbers must be less than high's")
+        return self
+
+
 class Fixture(Section):
     """An upright box that nothing may touch."""
 
@@ -137,6 +150,8 @@ class Fixture(Section):
 
 
 class InspectionConfig(Section):
+    detector: Annotated[Literal["residual", "multicue"], AnyCase] = "residual"
+    region: Region | None = None
     reject_dent_depth: float = Field(0.0003, gt=0, le=0.02)
     reject_scratch_depth: float = Field(0.0003, gt=0, le=0.02)
     max_detectable_depth: float = Field(0.001, gt=0, le=0.02)

@@ -1,6 +1,7 @@
 """Seeded arrangements of parts on the table."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import get_args
 
@@ -30,15 +31,25 @@ class Scene:
     redrawn: int  # defects whose first place was hidden from the camera
 
 
-def draw_scene(cell: Cell, stage: Stage, rng: np.random.Generator, count: int | None = None) -> Scene:
-    """Upright parts, well apart. Half have one defect, somewhere that the camera can see."""
+Arrangement = Callable[[list[Solid], list[Solid], Stage, np.random.Generator], list[Solid] | None]
+"""Poses the solids in view and clear of the fixtures, in their order; None if they did not fit."""
+
+
+def draw_scene(
+    cell: Cell,
+    stage: Stage,
+    rng: np.random.Generator,
+    count: int | None = None,
+    arrange: Arrangement | None = None,
+) -> Scene:
+    """Unless arranged otherwise, upright parts, well apart. Half have one defect that the camera can see."""
     shapes: list[Shape] = [get_args(Shape)[i] for i in rng.integers(4, size=count or rng.integers(3, 7))]
     unplaced = [draw_solid(shape, rng) for shape in shapes]
     kinds = [rng.choice(["dent", "scratch"]).item() if rng.random() < 0.5 else None for _ in shapes]
     for _ in range(50):
         # Drawn again only if a size can show nowhere, as a fine scratch cannot to a coarse camera.
         sizes = [kind and draw_size(kind, rng) for kind in kinds]
-        solids = _arrange(unplaced, fixture_solids(cell), stage, rng)
+        solids = (arrange or _arrange)(unplaced, fixture_solids(cell), stage, rng)
         if solids:
             finishes = [FINISHES[i] for i in rng.integers(len(FINISHES), size=len(shapes))]
             sound = [
@@ -64,7 +75,7 @@ def _arrange(
             pose = rigid(rotation(Z, rng.uniform(0, math.tau)), position)
             points = apply(pose, skin)
             # The extra half millimetre covers what falls between the samples.
-            if all(other.distance(points).min() > GAP + 0.0005 for other in placed + fixtures) and _in_view(
+            if all(other.distance(points).min() > GAP + 0.0005 for other in placed + fixtures) and in_view(
                 points, stage
             ):
                 placed.append(solid.at(pose))
@@ -74,7 +85,7 @@ def _arrange(
     return placed
 
 
-def _in_view(points: Array, stage: Stage) -> bool:
+def in_view(points: Array, stage: Stage) -> bool:
     pixels = stage.intrinsics.project(apply(invert(stage.T_world_camera), points))
     return bool(((pixels > 4) & (pixels < (stage.intrinsics.width - 5, stage.intrinsics.height - 5))).all())
 

@@ -9,13 +9,12 @@ from dentpick.cell.arrays import Array
 from dentpick.cell.config import DEFAULT_CELL, Cell
 from dentpick.cell.scan import Scan
 from dentpick.cell.transforms import apply, invert
-from dentpick.perception.correlation import Correlation
-from dentpick.perception.instances import Instance, find_instances
-from dentpick.perception.parts import Part
-from dentpick.perception.residuals import measure_residuals
+from dentpick.perception.detectors import examine
+from dentpick.perception.instances import find_instances
+from dentpick.perception.parts import Instance, Part
 from dentpick.perception.surroundings import FieldOfView, calibration_of, on_structure
 from dentpick.perception.table import Table, find_table
-from dentpick.perception.verdicts import judge
+from dentpick.perception.viewpoint import with_sensor_located
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +40,8 @@ class Inspection:
 
 def inspect(scan: Scan, cell: Cell = DEFAULT_CELL) -> Inspection:
     """Find the parts on the table, and the dents and scratches on their visible surface."""
-    table = find_table(scan)
+    scan = with_sensor_located(scan)
+    table = find_table(scan, cell.inspection.region)
     T_scan_table = invert(table.T_table_scan)
     indices, points = table.raised(scan.points)
     if (T_world_scan := calibration_of(scan, cell)) is not None:
@@ -52,16 +52,7 @@ def inspect(scan: Scan, cell: Cell = DEFAULT_CELL) -> Inspection:
     instances.sort(key=lambda found: found.solid.center[0] / np.linalg.norm(found.solid.center - sensor))
     view = FieldOfView(scan)
     parts = [_part(id, instance, indices, points, view) for id, instance in enumerate(instances, 1)]
-    residuals = [
-        None if part.shape == "other" else measure_residuals(part.solid, part.points, sensor)
-        for part in parts
-    ]
-    correlation = Correlation.measure([each for each in residuals if each])
-    parts = [
-        judge(part, each, correlation, scan.colors, cell.inspection) if each else part
-        for part, each in zip(parts, residuals, strict=True)
-    ]
-    parts = [part.moved(T_scan_table) for part in parts]
+    parts = [part.moved(T_scan_table) for part in examine(parts, sensor, scan.colors, cell)]
     return Inspection(parts, table, apply(T_scan_table, points[debris]), scan)
 
 

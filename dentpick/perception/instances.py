@@ -1,7 +1,7 @@
 """From the points above the table to one body for each part."""
 
-from dataclasses import dataclass
-from typing import Literal
+from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from dentpick.cell.solid import Solid
 from dentpick.cell.task import Shape
 from dentpick.cell.transforms import Z, rigid, rotation
 from dentpick.perception.clusters import find_clusters
+from dentpick.perception.parts import Instance
 from dentpick.perception.primitives import Sighting, bounding_box, fit_primitive
 from dentpick.perception.robust import some
 from dentpick.perception.table import Table
@@ -22,15 +23,13 @@ GOOD_FIT = 0.8
 CUBE_RATIO = 1.15
 
 
-@dataclass(frozen=True, eq=False)
-class Instance:
-    shape: Shape | Literal["other"]
-    solid: Solid
-    fit: float
-    members: Array  # indices into the raised points
+Recogniser = Callable[[Array, Sighting], Instance | None]
+"""Finds a known part among a cluster's points, if there is one. Its members index those points."""
 
 
-def find_instances(points: Array, sensor: Array, table: Table) -> tuple[list[Instance], Array]:
+def find_instances(
+    points: Array, sensor: Array, table: Table, recognise: Recogniser | None = None
+) -> tuple[list[Instance], Array]:
     """The parts among the raised points, and the indices of all other points that are not strays."""
     if len(points) < FEWEST_POINTS:
         return [], np.empty(0, int)
@@ -47,6 +46,10 @@ def find_instances(points: Array, sensor: Array, table: Table) -> tuple[list[Ins
             continue
         own = points.take(remaining, axis=0)
         sighting = Sighting(sensor, table.height_at(*some(own, 50).mean(axis=0)[:2]), pitch, table.noise)
+        if known := recognise and recognise(own, sighting):
+            instances.append(replace(known, members=remaining[known.members]))
+            unclaimed[instances[-1].members] = False
+            continue
         solid = fit_primitive(own, sighting)
         fit = float((np.abs(solid.distance(some(own, 1000))) < tolerance).mean())
         if fit >= GOOD_FIT:

@@ -25,6 +25,7 @@ class Defect:
     length: float
     width: float
     footprint: Array = field(repr=False)  # points on the fitted surface that cover it
+    cues: dict[str, float] = field(default_factory=dict)  # the paper's five, as an explanation
 
     def moved(self, T: Array) -> "Defect":
         return replace(self, center=apply(T, self.center), footprint=apply(T, self.footprint))
@@ -34,7 +35,17 @@ class Defect:
 
     def to_dict(self) -> dict[str, Any]:
         sizes = {name: round(getattr(self, name), 6) for name in ("depth", "length", "width")}
-        return {"kind": self.kind, "center": rounded(self.center), **sizes}
+        return {"kind": self.kind, "center": rounded(self.center), **sizes, "cues": self.cues}
+
+
+@dataclass(frozen=True, eq=False)
+class Instance:
+    """A body among the points above the table, not yet inspected."""
+
+    shape: Shape | Literal["other"]
+    solid: Solid
+    fit: float
+    members: Array  # indices into the raised points
 
 
 @dataclass(frozen=True, eq=False)

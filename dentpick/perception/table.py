@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from dentpick.cell.arrays import Array, inlined, kernel
+from dentpick.cell.config import Region
 from dentpick.cell.errors import InputError
 from dentpick.cell.scan import Scan
 from dentpick.cell.transforms import apply, frame_with_z, invert, rigid, unit
@@ -36,7 +37,7 @@ class Table:
         return indices, apply(self.T_table_scan, points.take(indices, axis=0))
 
 
-def find_table(scan: Scan) -> Table:
+def find_table(scan: Scan, region: Region | None = None) -> Table:
     points = some(scan.points, SAMPLES).astype(float)
     points = points[np.isfinite(points.sum(axis=1))]
     on_table = _largest_plane(points)

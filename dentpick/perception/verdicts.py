@@ -5,20 +5,33 @@ from dataclasses import replace
 import numpy as np
 
 from dentpick.cell.arrays import Array
-from dentpick.cell.config import InspectionConfig
+from dentpick.cell.config import Cell, InspectionConfig
 from dentpick.perception.correlation import Correlation
 from dentpick.perception.detector import SIGNIFICANT, detect, detectable_depth
 from dentpick.perception.marks import find_marks
 from dentpick.perception.measurement import measure_defect
 from dentpick.perception.parts import Defect, Part
-from dentpick.perception.residuals import Residuals
+from dentpick.perception.residuals import Residuals, measure_residuals
 
 Measured = tuple[Array, Defect]  # its points among the residuals, and its size
 PIECE_GAP = 0.004
 LEAST_SEEN = 0.05
 
 
-def judge(
+def judge_parts(parts: list[Part], sensor: Array, colors: Array | None, cell: Cell) -> list[Part]:
+    """The default detector: by departure from the fitted surface, against the measured noise."""
+    residuals = [
+        None if part.shape == "other" else measure_residuals(part.solid, part.points, sensor)
+        for part in parts
+    ]
+    correlation = Correlation.measure([each for each in residuals if each])
+    return [
+        _judge(part, each, correlation, colors, cell.inspection) if each else part
+        for part, each in zip(parts, residuals, strict=True)
+    ]
+
+
+def _judge(
     part: Part, residuals: Residuals, correlation: Correlation, colors: Array | None, limits: InspectionConfig
 ) -> Part:
     marks = [] if colors is None else find_marks(residuals, colors[part.indices])
