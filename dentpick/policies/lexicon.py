@@ -88,7 +88,8 @@ _PHRASES: dict[Role, dict[str, str]] = {
         "gentle": "gently, carefully, slowly",
         "stable_grasp": "stably, securely, with a stable grasp, with a stable grip",
         "collision_free": "safely, without collision, without collisions, without colliding, "
-        "avoiding collision, avoiding collisions, avoid collision, avoid collisions, without hitting anything",
+        "avoiding collision, avoiding collisions, avoid collision, avoid collisions, "
+        "without hitting anything",
         "avoid_defects": "without touching the defect, without touching the damage, "
         "without gripping the defect, without gripping the damage, avoiding the defect, avoiding the damage",
     },
