@@ -21,10 +21,15 @@ def find_clusters(points: Array, pitch: float, noise: float) -> list[Array]:
     keys, voxel_of, counts = np.unique(voxel_keys(points, size), return_inverse=True, return_counts=True)
     least = SOLID_COUNT * (size / (VOXEL_PITCHES * pitch)) ** 2
     labels = _label_solid_voxels(keys, counts, least, FORWARD_NEIGHBOURS)[voxel_of]
-    sizes = np.bincount(labels)
-    sizes[0] = 0
-    largest_first = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes >= SOLID_COUNT)]
-    return [np.flatnonzero(labels == label) for label in largest_first]
+    return [cluster for cluster in groups(labels) if len(cluster) >= SOLID_COUNT]
+
+
+def groups(labels: Array) -> list[Array]:
+    """The indices that have each label but 0, the commonest first."""
+    sizes, order = np.bincount(labels), np.argsort(labels, kind="stable")
+    ends = sizes.cumsum()
+    present = np.flatnonzero(sizes[1:]) + 1
+    return [order[ends[k] - sizes[k] : ends[k]] for k in present[np.argsort(-sizes[present], kind="stable")]]
 
 
 @kernel

@@ -1,4 +1,4 @@
-"""From the points above the table to one body for each part."""
+"""From the points above the table to one instance for each part."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -9,19 +9,20 @@ from dentpick.cell.arrays import Array
 from dentpick.cell.distance import BOX, CONE
 from dentpick.cell.solid import Solid
 from dentpick.cell.task import Shape
-from dentpick.cell.transforms import Z, rigid, rotation
+from dentpick.cell.transforms import Z, cross, rigid
+from dentpick.cell.voxels import thinned
+from dentpick.perception.bodies import FEWEST_POINTS, Assembler, Body, is_speck
 from dentpick.perception.clusters import find_clusters
+from dentpick.perception.guesses import bounding_box
 from dentpick.perception.parts import Instance
-from dentpick.perception.primitives import Sighting, bounding_box, fit_primitive
-from dentpick.perception.robust import some
+from dentpick.perception.robust import median, some
+from dentpick.perception.sighting import FreeSpace, Sighting
 from dentpick.perception.table import Table
 from dentpick.perception.view import flatten, point_pitch
 
-FEWEST_POINTS = 60
-SMALLEST_AREA = 1e-4  # as the sensor sees it
-GOOD_FIT = 0.8
 CUBE_RATIO = 1.15
-
+SWELL = 1.4  # a cluster within this many least rises of the table is a wave in it
+SHORTEST_WALL, LOWEST_WALL, WALL_SLIMNESS = 0.2, 0.025, 12
 
 Recogniser = Callable[[Array, Sighting], Instance | None]
 """Finds a known part among a cluster's points, if there is one. Its members index those points."""
@@ -34,38 +35,82 @@ def find_instances(
     if len(points) < FEWEST_POINTS:
         return [], np.empty(0, int)
     pitch = point_pitch(flatten(points, sensor, some(points, 100).mean(axis=0)))
-    tolerance = max(4.5 * table.noise, 0.0005)
-    instances, debris = [], [np.empty(0, int)]
-    unclaimed = np.ones(len(points), bool)
-    for cluster in find_clusters(points, pitch, table.noise):
-        remaining = cluster[unclaimed[cluster]]
-        if len(remaining) < 0.5 * len(cluster):  # a piece of a part already found, cut off by a steep face
+    assembler, instances = Assembler(points, FreeSpace(table, pitch)), []
+    unclaimed, is_stray = np.ones(len(points), bool), np.ones(len(points), bool)
+    pending = find_clusters(points, pitch, table.noise)
+    while pending:
+        cluster = pending.pop(0)
+        sample = points.take(some(cluster, 100), axis=0)
+        x, y, _ = sample.mean(axis=0)
+        sighting = Sighting(sensor, table.height_at(x, y), pitch, table.noise_at(x, y))
+        if median(sample[:, 2]) - sighting.floor < SWELL * table.least_rise_at(x, y) > np.ptp(sample[:, 2]):
             continue
-        if len(remaining) < max(FEWEST_POINTS, SMALLEST_AREA / pitch**2):
-            debris.append(remaining)
-            continue
-        own = points.take(remaining, axis=0)
-        sighting = Sighting(sensor, table.height_at(*some(own, 50).mean(axis=0)[:2]), pitch, table.noise)
-        if known := recognise and recognise(own, sighting):
-            instances.append(replace(known, members=remaining[known.members]))
+        is_stray[cluster] = False
+        if recognise and not is_speck(cluster, sighting) and (known := recognise(points[cluster], sighting)):
+            instances.append(replace(known, members=cluster[known.members]))
             unclaimed[instances[-1].members] = False
-            continue
-        solid = fit_primitive(own, sighting)
-        fit = float((np.abs(solid.distance(some(own, 1000))) < tolerance).mean())
-        if fit >= GOOD_FIT:
-            members = _within(solid, points, unclaimed, tolerance + 0.0005)
-            instances.append(Instance(_shape_of(solid), _longest_side_first(solid), fit, members))
+            rest = cluster[unclaimed[cluster]]
+            pending[:0] = [rest[each] for each in find_clusters(points[rest], pitch, table.noise)]
         else:
-            box = _longest_side_first(bounding_box(own, sighting.floor))
-            instances.append(Instance("other", box, fit, remaining))
-        unclaimed[instances[-1].members] = False
-    return instances, np.concatenate(debris)
+            assembler.add(cluster, sighting)
+    bodies = [body for body in assembler.finish() if _is_part(body, points, table)]
+    for body in bodies:
+        if not body.is_primitive:
+            box = _longest_side_first(bounding_box(points[body.members], body.sighting.floor))
+            instances.append(Instance("other", box, body.fit, body.members))
+            unclaimed[body.members] = False
+    primitives = [body for body in bodies if body.is_primitive]
+    solids = _settled(primitives, [instance.solid for instance in instances])
+    for body, solid, members in zip(primitives, solids, _share_out(points, unclaimed, primitives, solids), strict=True):
+        if len(members) >= FEWEST_POINTS:
+            instances.append(Instance(_shape_of(solid), _longest_side_first(solid), body.fit, members))
+            unclaimed[members] = False
+    return instances, np.flatnonzero(unclaimed & ~is_stray)
 
 
-def _within(solid: Solid, points: Array, among: Array, tolerance: float) -> Array:
-    reach = np.linalg.norm(solid.size) / 2 + tolerance
-    near = np.flatnonzero(among & (np.abs(points[:, 0] - solid.center[0]) < reach))
-    return near[solid.distance(points.take(near, axis=0)) < tolerance]
+def _is_part(body: Body, points: Array, table: Table) -> bool:
+    """Not a speck, something beside the table, a wall or the side of a bin."""
+    if is_speck(body.members, body.sighting):
+        return False
+    sample = points.take(some(body.members, 200), axis=0)
+    over_table = (sample[:, :2] > table.bounds[0, :2] - 0.03) & (sample[:, :2] < table.bounds[1, :2] + 0.03)
+    if over_table.all(axis=1).mean() < 0.3:
+        return False
+    *across, height = np.ptp(sample, axis=0)
+    span = float(np.hypot(*across))
+    if span < SHORTEST_WALL or height < LOWEST_WALL:
+        return True
+    cell = span / 60
+    thickness = len(thinned(points[body.members] * (1, 1, 0), cell)) * cell**2 / span
+    return bool(span < WALL_SLIMNESS * thickness or height < thickness)
+
+
+def _settled(bodies: list[Body], others: list[Solid]) -> list[Solid]:
+    """Each solid with its hidden underside on the table, or on the part beneath."""
+    extents = [body.extent for body in bodies if body.extent]
+    solids = []
+    for body, extent in zip(bodies, extents, strict=True):
+        solid, support = extent.solid, body.sighting.floor
+        lowest = -solid.extreme(-Z)
+        if lowest > support + 0.005:
+            for other in [*others, *(each.solid for each in extents if each is not extent)]:
+                if other.extreme(Z) < lowest + body.sighting.tolerance + 0.002:
+                    drop = other.trace(solid.center[None], -Z[None], 1.0)[0]
+                    support = max(support, solid.center[2] - drop)
+        solids.append(extent.resting_on(support))
+    return solids
+
+
+def _share_out(points: Array, unclaimed: Array, bodies: list[Body], solids: list[Solid]) -> list[Array]:
+    """Each solid's points. Those as near to two solids are left out, lest they pass for damage on either."""
+    claims, nearby = np.zeros(len(points), np.int16), []
+    for body, solid in zip(bodies, solids, strict=True):
+        skin = body.sighting.tolerance + 0.0005
+        reach = np.linalg.norm(solid.size) / 2 + skin
+        near = np.flatnonzero(unclaimed & (np.abs(points[:, 0] - solid.center[0]) < reach))
+        nearby.append(near[solid.distance(points.take(near, axis=0)) < skin])
+        claims[nearby[-1]] += 1
+    return [near[claims[near] == 1] for near in nearby]
 
 
 def _shape_of(solid: Solid) -> Shape:
@@ -75,8 +120,12 @@ def _shape_of(solid: Solid) -> Shape:
 
 
 def _longest_side_first(solid: Solid) -> Solid:
-    if solid.size[0] >= solid.size[1]:
+    """A box's axes become length, width and, nearest to straight up, height."""
+    if solid.form != BOX:
         return solid
-    return Solid(
-        solid.form, solid.size[[1, 0, 2]], solid.edge_radius, solid.pose @ rigid(rotation(Z, np.pi / 2))
-    )
+    axes = solid.pose[:3, :3].T
+    height = int(np.abs(axes[:, 2]).argmax())
+    length, width = sorted({0, 1, 2} - {height}, key=lambda axis: -solid.size[axis])
+    x, z = axes[length], axes[height] * np.sign(axes[height, 2])
+    pose = rigid(np.column_stack([x, cross(z, x), z]), solid.center)
+    return Solid(BOX, solid.size[[length, width, height]], solid.edge_radius, pose)

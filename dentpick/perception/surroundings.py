@@ -58,6 +58,11 @@ class FieldOfView:
         self._low, self._high = low + BORDER * (high - low), high - BORDER * (high - low)
 
     def cuts_off(self, indices: Array) -> bool:
+        if self._scan.grid:
+            rows, columns = self._scan.grid
+            row, column = np.divmod(indices, columns)
+            if not ((row % (rows - 1) == 0) | (column % (columns - 1) == 0)).any():
+                return False  # the returns end at the part because nothing lies behind it
         slopes = self._slopes(self._scan.points.take(indices, axis=0))
         return bool(np.count_nonzero((slopes < self._low) | (slopes > self._high)) > 10)
 

@@ -1,6 +1,6 @@
-"""Finding the table, and what stands on it."""
+"""The table, and what stands on it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -8,13 +8,13 @@ from dentpick.cell.arrays import Array, inlined, kernel
 from dentpick.cell.config import Region
 from dentpick.cell.errors import InputError
 from dentpick.cell.scan import Scan
-from dentpick.cell.transforms import apply, frame_with_z, invert, rigid, unit
+from dentpick.cell.transforms import apply, invert, rigid, unit
+from dentpick.perception.planes import plane_frame, supporting_plane
 from dentpick.perception.robust import some, spread
 
-SAMPLES, VOTERS, GUESSES = 2000, 300, 48
-PLANE_TOLERANCE = 0.003
-SMALLEST_SHARE = 0.15  # of the scan that the table must fill
+SAMPLES = 2000
 LOWEST_RISE = 0.0015
+OVERHANG = 0.15  # what is farther than this beyond the table's edge is not looked at
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,65 +23,71 @@ class Table:
 
     T_table_scan: Array
     warp: Array  # coefficients of the cubic in x and y that the measured surface follows
-    lowest: float  # that the cubic goes where the table was seen
-    noise: float
+    bounds: Array  # the least and the greatest x, y and z at which it was seen
+    noise: float  # at the middle of the view
+    sensor: Array
+    region: Region | None
+    scan: Scan = field(repr=False)
 
     def height_at(self, x: float, y: float) -> float:
-        return _cubic(self.warp, x, y)
+        return _cubic(self.warp, self.bounds, x, y)
+
+    def noise_at(self, x: float, y: float) -> float:
+        return self.noise * _coarsening(self.sensor, x, y)
+
+    def least_rise_at(self, x: float, y: float) -> float:
+        """How high a point must be to stand clear of the table."""
+        return _least_rise(self.noise, self.sensor, x, y)
 
     def raised(self, points: Array) -> tuple[Array, Array]:
         """The indices of the points that stand clear of the table, and those points in its frame."""
-        indices = _above(
-            points, self.T_table_scan, self.warp, max(LOWEST_RISE, 4.5 * self.noise), self.lowest
-        )
+        indices = _above(points, self.T_table_scan, self.warp, self.bounds, self.noise, self.sensor)
+        if self.region:
+            indices = indices[_inside(self.region, points[indices])]
         return indices, apply(self.T_table_scan, points.take(indices, axis=0))
 
 
 def find_table(scan: Scan, region: Region | None = None) -> Table:
-    points = some(scan.points, SAMPLES).astype(float)
-    points = points[np.isfinite(points.sum(axis=1))]
-    on_table = _largest_plane(points)
-    if on_table.sum() < max(100, SMALLEST_SHARE * len(points)):
+    points = some(scan.points[_inside(region, scan.points)] if region else scan.points, SAMPLES)
+    points = points[np.isfinite(points.sum(axis=1))].astype(float)
+    if region and not len(points):
+        raise InputError("no point of the scan lies in inspection.region, which is in metres in its frame")
+    on_table = supporting_plane(points, scan.origin)
+    if on_table is None:
         raise InputError("no table found: the parts must stand on a flat surface that the scan shows")
-    gaze = unit(points - scan.origin).mean(axis=0)
-    for _ in range(2):
-        T_table_scan = _table_frame(points[on_table], gaze, scan.origin)
-        x, y, z = apply(T_table_scan, points).T
-        terms = np.column_stack([x**0, x, y, x * x, x * y, y * y, x * x * x, x * x * y, x * y * y, y * y * y])
+    T_table_scan = _table_frame(points, on_table, scan.origin)
+    x, y, z = (local := apply(T_table_scan, points)).T
+    sensor = apply(T_table_scan, scan.origin)
+    if abs(sensor[2]) < 0.05:
+        raise InputError("the scan's origin lies on the table: give the points in the camera's frame")
+    terms = np.column_stack([x**0, x, y, x * x, x * y, y * y, x * x * x, x * x * y, x * y * y, y * y * y])
+    coarsening = _coarsenings(sensor, x, y)
+    for _ in range(3):
         fitted = terms[on_table]
         warp = np.linalg.solve(fitted.T @ fitted + 1e-10 * np.eye(10), fitted.T @ z[on_table])
-        residuals = z - terms @ warp
+        residuals = (z - terms @ warp) / coarsening
         noise = spread(residuals[on_table])
         on_table = np.abs(residuals) < max(3.5 * noise, 0.0003)
-    if abs(apply(T_table_scan, scan.origin)[2]) < 0.05:
-        raise InputError("the scan's origin lies on the table: give the points in the camera's frame")
-    return Table(T_table_scan, warp, float((terms @ warp)[on_table].min()), noise)
+    local[:, 2] = terms @ warp
+    bounds = np.array([local[on_table].min(axis=0), local[on_table].max(axis=0)])
+    return Table(T_table_scan, warp, bounds, noise, sensor, region, scan)
 
 
-def _largest_plane(points: Array) -> Array:
-    """RANSAC with a fixed seed: one scan always gets one answer."""
-    if len(points) < 3:
-        return np.zeros(len(points), bool)
-    a, b, c = points[np.random.default_rng(0).integers(len(points), size=(3, GUESSES))]
-    with np.errstate(invalid="ignore"):
-        normals = unit(np.cross(b - a, c - a))
-    offsets = (normals * a).sum(axis=1)
-    best = (np.abs(some(points, VOTERS) @ normals.T - offsets) < PLANE_TOLERANCE).sum(axis=0).argmax()
-    return np.abs(points @ normals[best] - offsets[best]) < PLANE_TOLERANCE
+def _inside(region: Region, points: Array) -> Array:
+    return np.asarray(((points >= region.low) & (points <= region.high)).all(axis=1))
 
 
-def _table_frame(on_table: Array, gaze: Array, sensor: Array) -> Array:
-    center = on_table.mean(axis=0)
-    offsets = on_table - center
-    up = np.linalg.eigh(offsets.T @ offsets)[1][:, 0]
-    up *= np.copysign(1, up @ (sensor - center))
+def _table_frame(points: Array, on_table: Array, sensor: Array) -> Array:
+    center, axes = plane_frame(points[on_table], sensor)
+    gaze, up = unit(points - sensor).mean(axis=0), axes[:, 2]
     if gaze @ up < -0.1:
         center = sensor + gaze * ((center - sensor) @ up) / (gaze @ up)
-    return invert(rigid(frame_with_z(up), center))
+    return invert(rigid(axes, center))
 
 
 @inlined
-def _cubic(c: Array, x: float, y: float) -> float:
+def _cubic(c: Array, bounds: Array, x: float, y: float) -> float:
+    x, y = min(max(x, bounds[0, 0]), bounds[1, 0]), min(max(y, bounds[0, 1]), bounds[1, 1])
     return (
         c[0]
         + x * (c[1] + x * (c[3] + x * c[6] + y * c[7]) + y * c[4])
@@ -89,17 +95,41 @@ def _cubic(c: Array, x: float, y: float) -> float:
     )
 
 
+@inlined
+def _coarsening(sensor: Array, x: float, y: float) -> float:
+    """Noise grows with the square of the range; the table's slant takes back part of that."""
+    beyond = (x * (x - 2 * sensor[0]) + y * (y - 2 * sensor[1])) / (
+        sensor[0] ** 2 + sensor[1] ** 2 + sensor[2] ** 2
+    )
+    return 1 + 0.6 * max(beyond, 0.0)
+
+
 @kernel
-def _above(points: Array, T: Array, warp: Array, rise: float, lowest: float) -> Array:
+def _coarsenings(sensor: Array, x: Array, y: Array) -> Array:
+    factors = np.empty(len(x))
+    for i in range(len(x)):
+        factors[i] = _coarsening(sensor, x[i], y[i])
+    return factors
+
+
+@inlined
+def _least_rise(noise: float, sensor: Array, x: float, y: float) -> float:
+    return max(LOWEST_RISE, 4.5 * noise * _coarsening(sensor, x, y))
+
+
+@kernel
+def _above(points: Array, T: Array, warp: Array, bounds: Array, noise: float, sensor: Array) -> Array:
     indices, count = np.empty(len(points), np.int32), 0
+    lowest = bounds[0, 2] + LOWEST_RISE
     for i in range(len(points)):
         a, b, c = points[i, 0], points[i, 1], points[i, 2]
         z = T[2, 0] * a + T[2, 1] * b + T[2, 2] * c + T[2, 3]
-        if not z > lowest + rise:
+        if not z > lowest:
             continue
         x = T[0, 0] * a + T[0, 1] * b + T[0, 2] * c + T[0, 3]
         y = T[1, 0] * a + T[1, 1] * b + T[1, 2] * c + T[1, 3]
-        if z > _cubic(warp, x, y) + rise:
+        beyond = max(bounds[0, 0] - x, x - bounds[1, 0], bounds[0, 1] - y, y - bounds[1, 1])
+        if beyond < OVERHANG and z > _cubic(warp, bounds, x, y) + _least_rise(noise, sensor, x, y):
             indices[count] = i
             count += 1
     return indices[:count].copy()

@@ -1,0 +1,129 @@
+"""Where a fitted solid ends on the sides that gave it no points."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from dentpick.cell.arrays import Array
+from dentpick.cell.distance import BOX, CONE
+from dentpick.cell.solid import Solid
+from dentpick.cell.transforms import Z, apply, invert, rigid, rotation
+from dentpick.perception.sighting import Sighting
+
+SIDES = np.array([-1, 1])
+# Cosines of incidence: a face gives its first few points, enough to fit, and a sharp outline.
+FAINTLY_SEEN, WELL_SEEN, SQUARELY_SEEN = 0.14, 0.25, 0.45
+FEWEST_POINTS = 15
+MARGIN = 0.003  # of a face, within which points may be its neighbour's
+TURNS = np.radians(np.linspace(-4, 4, 81))
+LEVEL = 0.97  # cosine within which a face is taken to rest on what is under it
+
+
+@dataclass(frozen=True, eq=False)
+class Extent:
+    """A solid that reaches as far as its points do. It may go farther on its open sides."""
+
+    solid: Solid
+    open_sides: Array  # for each axis, the low side and the high
+
+    @property
+    def shows_one_face(self) -> bool:
+        return self.solid.form == BOX and self.open_sides.sum() >= 5
+
+    def stretched(self, by: float) -> Solid:
+        return _with_sides(self.solid, self.solid.size[:, None] / 2 + by * self.open_sides)
+
+    def resting_on(self, height: float) -> Solid:
+        """The solid with its open underside, if it has one, brought to that height."""
+        upward = self.solid.pose[2, :3]
+        axis = int(np.abs(upward).argmax())
+        side = int(upward[axis] < 0)
+        if abs(upward[axis]) < LEVEL or not self.open_sides[axis, side]:
+            return self.solid
+        reaches = np.repeat(self.solid.size[:, None] / 2, 2, axis=1)
+        reaches[axis, side] = (self.solid.center @ Z - height) / abs(upward[axis])
+        return _with_sides(self.solid, reaches)
+
+
+def close_sides(solid: Solid, points: Array, tolerance: float, sighting: Sighting) -> Extent:
+    """A fit says nothing of faces turned away or hidden: those end where their neighbours' points do."""
+    T_solid_table, half = invert(solid.pose), solid.size / 2
+    local, sensor = apply(T_solid_table, points), apply(T_solid_table, sighting.sensor)
+    facing = (np.outer(sensor, SIDES) - half[:, None]) / math.sqrt(sensor @ sensor)
+    heights = local * np.sign(sensor) - half  # above each of the faces nearest the sensor
+    close = _close_box if solid.form == BOX else _close_round
+    return close(solid, local, heights, facing, tolerance, sighting)
+
+
+def _close_box(
+    box: Solid, local: Array, heights: Array, facing: Array, tolerance: float, sighting: Sighting
+) -> Extent:
+    half, nearest = box.size / 2, facing.max(axis=1)
+    skin = box.edge_radius + min(tolerance, max(0.001, 2 * sighting.noise))
+    on_face = (heights > -skin) & (heights < tolerance)
+    inner = np.abs(local) < half - MARGIN
+    is_fitted = np.zeros(3, bool)
+    for axis in range(3):
+        own = np.count_nonzero((np.abs(heights[:, axis]) < tolerance) & inner[:, axis - 1] & inner[:, axis - 2])
+        # A few flying pixels can pass for a face that is nearly edge on.
+        share = 0.0 if nearest[axis] > WELL_SEEN else 0.08 if nearest[axis] > FAINTLY_SEEN else 0.5
+        expected = box.size[axis - 1] * box.size[axis - 2] * nearest[axis] / sighting.pitch**2
+        is_fitted[axis] = nearest[axis] > 0 and own > max(FEWEST_POINTS, share * expected)
+    if is_fitted.sum() == 1:
+        axis = int(is_fitted.argmax())
+        turn = _turn_of_outline(local[on_face[:, axis]], half, axis)
+        box, local = box.at(box.pose @ rigid(turn)), local @ turn
+    open_sides = ~(is_fitted[:, None] & (facing > 0))
+    reaches = np.repeat(half[:, None], 2, axis=1)
+    for axis in range(3):
+        others = [k for k in range(3) if k != axis and is_fitted[k]]
+        # Flying pixels trail far along a steep face, so it bears witness only if no other can.
+        witnesses = [k for k in others if nearest[k] > SQUARELY_SEEN] or others
+        along = local[on_face[:, witnesses].any(axis=1), axis]
+        for side in np.flatnonzero(open_sides[axis]) if len(along) > FEWEST_POINTS else ():
+            reaches[axis, side] = _end(SIDES[side] * along, box, facing[axis, side])
+    return Extent(_with_sides(box, reaches), open_sides)
+
+
+def _close_round(
+    solid: Solid, local: Array, heights: Array, facing: Array, tolerance: float, sighting: Sighting
+) -> Extent:
+    radius, _, half_height, _ = solid.dims
+    radial, along = np.hypot(local[:, 0], local[:, 1]), local[:, 2]
+    flank = radius * (0.5 - along / (2 * half_height)) if solid.form == CONE else radius
+    on_end = np.count_nonzero((np.abs(heights[:, 2]) < tolerance) & (radial < radius - MARGIN))
+    open_sides = np.zeros((3, 2), bool)
+    open_sides[2] = (facing[2] < FAINTLY_SEEN) | (on_end <= FEWEST_POINTS)
+    open_sides[2, 1] &= solid.form != CONE
+    reaches = np.repeat(solid.size[:, None] / 2, 2, axis=1)
+    along = along[np.abs(radial - flank) < tolerance]
+    for side in np.flatnonzero(open_sides[2]) if len(along) > FEWEST_POINTS else ():
+        reaches[2, side] = _end(SIDES[side] * along, solid, facing[2, side])
+    return Extent(_with_sides(solid, reaches), open_sides)
+
+
+def _end(outward: Array, solid: Solid, facing: float) -> float:
+    """Erring inwards is safe: a side placed too far out would make all its points look sunken."""
+    hidden_by_rounding = 1 - math.sqrt(1 - min(facing - 0.2, 0) ** 2) if facing > -0.8 else 0.0
+    return float(np.partition(outward, -3)[-3]) + solid.edge_radius * hidden_by_rounding
+
+
+def _turn_of_outline(face: Array, half: Array, axis: int) -> Array:
+    """When a box shows one face, only that face's outline tells how it is turned."""
+    across = [axis - 1, axis - 2]
+    rim = face[(half[across] - np.abs(face[:, across])).min(axis=1) < 0.16 * half[across].max()]
+    if len(rim) <= FEWEST_POINTS:
+        return np.eye(3)
+    turns = rotation(np.eye(3)[axis], TURNS)
+    spans = np.sort(rim @ turns[:, :, across], axis=1)
+    return np.asarray(turns[(spans[:, -3] - spans[:, 2]).sum(axis=1).argmin()])
+
+
+def _with_sides(solid: Solid, reaches: Array) -> Solid:
+    """`reaches` says how far each side lies from the present centre. A cone keeps its slope."""
+    size = np.maximum(reaches.sum(axis=1), 0.002)
+    if solid.form == CONE:
+        size[:2] *= size[2] / solid.size[2]
+    pose = solid.pose @ rigid(position=reaches @ SIDES / 2)
+    return Solid(solid.form, size, min(solid.edge_radius, size.min() / 6), pose)

@@ -1,0 +1,141 @@
+"""Rough solids around a body's points, for a fit to start from."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from dentpick.cell.arrays import Array
+from dentpick.cell.distance import BOX, CONE, CYLINDER
+from dentpick.cell.solid import Solid
+from dentpick.cell.transforms import Z, apply, frame_with_z, invert, rigid, rotation, unit
+
+FIRST_EDGE_RADIUS = 0.0008
+YAWS = np.linspace(0, math.pi, 60, endpoint=False)
+HEADINGS = np.array([np.cos(YAWS), np.sin(YAWS)])
+ALIGNED, SQUARE = 0.985, 0.12  # cosines between normals that count as parallel, and as at right angles
+CONE_SLOPES = (0.15, 0.85)  # sines of the half angle
+AXES_TRIED = 60
+FEWEST_VOTES = 12
+LEAST_DEPTH = 0.01  # given to a solid of which only one face shows
+
+
+def bounding_box(points: Array, floor: float) -> Solid:
+    """The upright box of least footprint around the points, down to the table."""
+    along = points[:, :2] @ HEADINGS
+    low, high = along.min(axis=0), along.max(axis=0)
+    quarter = len(YAWS) // 2
+    best = int(((high - low)[:quarter] * (high - low)[quarter:]).argmin())
+    low, high = np.append(low[best::quarter], floor), np.append(high[best::quarter], points[:, 2].max())
+    turn = rotation(Z, YAWS[best])
+    return Solid(BOX, np.maximum(high - low, 0.002), 0.0, rigid(turn, turn @ (low + high) / 2))
+
+
+def upright_guesses(points: Array, floor: float) -> Iterator[Solid]:
+    """The likeliest first."""
+    top = float(np.sort(points[:, 2])[int(0.9 * len(points))])
+    lid = points[points[:, 2] > top - 0.002]
+    has_lid = len(lid) > 0.25 * len(points)
+    if not has_lid:
+        yield from _upright_cone(points, floor)
+    box = bounding_box(np.minimum(lid if has_lid else points, (math.inf, math.inf, top)), floor)
+    diameter = box.size[:2].max()
+    flat_topped = [
+        Solid(BOX, box.size, FIRST_EDGE_RADIUS, box.pose),
+        Solid(CYLINDER, np.array([diameter, diameter, box.size[2]]), FIRST_EDGE_RADIUS, box.pose),
+    ]
+    across = apply(invert(box.pose), lid)[:, :2] / (box.size[:2] / 2)
+    has_corners = ((across**2).sum(axis=1) > 1.2).mean() > 0.04  # an eighth of a rectangle lies that far out
+    yield from flat_topped if has_corners else flat_topped[::-1]
+    if has_lid:
+        yield from _upright_cone(points, floor)
+
+
+def _upright_cone(points: Array, floor: float) -> Iterator[Solid]:
+    """On an upright cone the squared radius is quadratic in height, so linear in these terms."""
+    middle = np.append(points[:, :2].mean(axis=0), floor)
+    x, y, z = (points - middle).T
+    a, b, constant, linear, _ = np.linalg.lstsq(
+        np.column_stack([2 * x, 2 * y, z**0, z, z * z]), x * x + y * y
+    )[0]
+    radius_squared = constant + a * a + b * b
+    if radius_squared > 0 and linear < 0:
+        radius, height = math.sqrt(radius_squared), min(-2 * radius_squared / linear, 3 * z.max())
+        pose = rigid(position=middle + np.array([a, b, height / 2]))
+        yield Solid(CONE, np.array([2 * radius, 2 * radius, height]), FIRST_EDGE_RADIUS, pose)
+
+
+def oriented_guesses(points: Array, normals: Array) -> Iterator[Solid]:
+    """A box, a cylinder and a cone at any angle, from how the normals are spread."""
+    face = _commonest(normals)
+    yield _box(points, normals, face)
+    a, b, c = normals[np.random.default_rng(0).integers(len(normals), size=(3, AXES_TRIED))]
+    with np.errstate(invalid="ignore"):
+        across_two, across_three = unit(np.cross(a, b)), unit(np.cross(b - a, c - a))
+    yield _cylinder(points, normals, np.vstack([face, across_two]))
+    yield from _cone(points, normals, across_three, a)
+
+
+def _commonest(normals: Array) -> Array:
+    alike = normals @ normals[:: len(normals) // AXES_TRIED + 1].T > ALIGNED
+    return unit(normals[alike[:, alike.sum(axis=0).argmax()]].mean(axis=0))
+
+
+def _box(points: Array, normals: Array, face: Array) -> Solid:
+    sides = normals[np.abs(normals @ face) < SQUARE]
+    if len(sides) >= FEWEST_VOTES:
+        return _around(BOX, points, frame_with_z(face, _commonest(sides)))
+    axes = frame_with_z(face)
+    return _around(BOX, points, axes @ bounding_box(points @ axes, 0.0).pose[:3, :3])
+
+
+def _around(form: int, points: Array, axes: Array) -> Solid:
+    """The solid that just holds the points, along the axes."""
+    local = np.sort(points @ axes, axis=0)
+    low, high = local[1], local[-2]
+    low[2] = min(low[2], high[2] - LEAST_DEPTH)
+    size = np.maximum(high - low, 0.002)
+    if form == CYLINDER:
+        size[:2] = size[:2].max()
+    return Solid(form, size, FIRST_EDGE_RADIUS, rigid(axes, axes @ (low + high) / 2))
+
+
+def _cylinder(points: Array, normals: Array, axes_tried: Array) -> Solid:
+    """Its normals are at right angles to its axis, or along it."""
+    cosines = np.abs(normals @ axes_tried.T)
+    best = ((cosines < SQUARE) | (cosines > ALIGNED)).sum(axis=0).argmax()
+    axes, side = frame_with_z(axes_tried[best]), cosines[:, best] < SQUARE
+    solid = _around(CYLINDER, points, axes)
+    if side.sum() < FEWEST_VOTES:
+        return solid
+    # Each point is one radius along its normal from the axis.
+    flat, outward = points[side] @ axes[:, :2], normals[side] @ axes[:, :2]
+    leaning = outward - outward.mean(axis=0)
+    radius = (leaning * flat).sum() / ((leaning * leaning).sum() + 1e-9)
+    if not 0.2 < radius / solid.size[0] < 2:
+        return solid
+    center = np.append(np.median(flat - radius * outward, axis=0), solid.center @ axes[:, 2])
+    size = np.array([2 * radius, 2 * radius, solid.size[2]])
+    return Solid(CYLINDER, size, FIRST_EDGE_RADIUS, rigid(axes, axes @ center))
+
+
+def _cone(points: Array, normals: Array, axes_tried: Array, through: Array) -> Iterator[Solid]:
+    """Its normals make one angle with its axis, and its tangent planes all hold its apex."""
+    slopes = (axes_tried * through).sum(axis=1)
+    on_flank = np.abs(normals @ axes_tried.T - slopes) < SQUARE / 3
+    on_flank &= (np.abs(slopes) > CONE_SLOPES[0]) & (np.abs(slopes) < CONE_SLOPES[1])
+    # A flat base would lend its votes to any circle of normals that passes through it.
+    votes = 1 / (normals @ normals.T > ALIGNED).sum(axis=1) @ on_flank
+    flank = on_flank[:, votes.argmax()]
+    if flank.sum() < FEWEST_VOTES:
+        return
+    points, normals = points[flank], normals[flank]
+    axis = np.linalg.eigh(np.cov(normals.T))[1][:, 0]
+    slope = float(normals.mean(axis=0) @ axis)
+    axis, slope = axis * np.sign(slope), min(abs(slope), CONE_SLOPES[1])
+    apex = np.linalg.lstsq(normals, (normals * points).sum(axis=1))[0]
+    height = float(((apex - points) @ axis).max())
+    if 0.004 < height < 4 * np.ptp(points, axis=0).max() and slope > CONE_SLOPES[0] / 2:
+        diameter = 2 * height * slope / math.sqrt(1 - slope * slope)
+        pose = rigid(frame_with_z(axis), apex - axis * height / 2)
+        yield Solid(CONE, np.array([diameter, diameter, height]), FIRST_EDGE_RADIUS, pose)
