@@ -99,9 +99,12 @@ class Assembler:
     def _rated(self, members: Array, extent: Extent, sighting: Sighting) -> Body:
         solid = extent.solid
         fit = float((np.abs(solid.distance(self._sample(members))) < sighting.tolerance).mean())
-        filled = fit * len(members) * sighting.pitch**2 / solid.silhouette(unit(sighting.sensor - solid.center))
+        filled = (
+            fit * len(members) * sighting.pitch**2 / solid.silhouette(unit(sighting.sensor - solid.center))
+        )
         is_primitive = fit >= GOOD_FIT and (
-            filled > FULL_OUTLINE or self._free_space.contradiction(solid, sighting.tolerance) < MOST_SEEN_THROUGH
+            filled > FULL_OUTLINE
+            or self._free_space.contradiction(solid, sighting.tolerance) < MOST_SEEN_THROUGH
         )
         return Body(members, sighting, extent, fit, is_primitive)
 
@@ -117,7 +120,9 @@ class Assembler:
         for k, host in enumerate(self._bodies):
             if host.extent and host.fit >= GOOD_FIT:
                 standing = host.extent.resting_on(host.sighting.floor)
-                held = (host.extent.solid.distance(sample) < skin) | (np.abs(standing.distance(sample)) < skin)
+                held = (host.extent.solid.distance(sample) < skin) | (
+                    np.abs(standing.distance(sample)) < skin
+                )
                 if held.mean() > 0.7:
                     self._bodies[k] = replace(host, members=np.concatenate([host.members, members]))
                     return True
@@ -161,7 +166,9 @@ class Assembler:
         sighting, count = guest.sighting, len(guest.members)
         is_blur = count * sighting.pitch**2 < (BLUR * sighting.tolerance) ** 2
         is_scrap = count < SCRAP * len(host.members) and (is_blur or is_speck(guest.members, sighting))
-        if not is_scrap and (host.is_convincing or guest.is_convincing or host.is_primitive & guest.is_primitive):
+        if not is_scrap and (
+            host.is_convincing or guest.is_convincing or host.is_primitive & guest.is_primitive
+        ):
             return None
         gaps, _ = KDTree(self._points[some(host.members, 3000)]).query(self._sample(guest.members))
         if gaps.min() > 3 * patch_size(sighting):

@@ -65,7 +65,9 @@ def _close_box(
     inner = np.abs(local) < half - MARGIN
     is_fitted = np.zeros(3, bool)
     for axis in range(3):
-        own = np.count_nonzero((np.abs(heights[:, axis]) < tolerance) & inner[:, axis - 1] & inner[:, axis - 2])
+        own = np.count_nonzero(
+            (np.abs(heights[:, axis]) < tolerance) & inner[:, axis - 1] & inner[:, axis - 2]
+        )
         # A few flying pixels can pass for a face that is nearly edge on.
         share = 0.0 if nearest[axis] > WELL_SEEN else 0.08 if nearest[axis] > FAINTLY_SEEN else 0.5
         expected = box.size[axis - 1] * box.size[axis - 2] * nearest[axis] / sighting.pitch**2

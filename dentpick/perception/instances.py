@@ -61,7 +61,9 @@ def find_instances(
             unclaimed[body.members] = False
     primitives = [body for body in bodies if body.is_primitive]
     solids = _settled(primitives, [instance.solid for instance in instances])
-    for body, solid, members in zip(primitives, solids, _share_out(points, unclaimed, primitives, solids), strict=True):
+    for body, solid, members in zip(
+        primitives, solids, _share_out(points, unclaimed, primitives, solids), strict=True
+    ):
         if len(members) >= FEWEST_POINTS:
             instances.append(Instance(_shape_of(solid), _longest_side_first(solid), body.fit, members))
             unclaimed[members] = False

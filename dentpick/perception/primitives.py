@@ -39,7 +39,9 @@ def polish(solid: Solid, points: Array, sighting: Sighting) -> Extent:
     return close_sides(solid, points, tolerance, sighting)
 
 
-def _best(guesses: Iterable[Solid], free: Array, points: Array, sighting: Sighting, enough: float = 1) -> Solid:
+def _best(
+    guesses: Iterable[Solid], free: Array, points: Array, sighting: Sighting, enough: float = 1
+) -> Solid:
     few, close = some(points, ROUGH_POINTS), max(4 * sighting.noise, 0.0006)
     rivals: list[tuple[float, Solid]] = []
     for guess in guesses:

@@ -8,12 +8,10 @@ import numpy as np
 
 from dentpick.cell.arrays import Array
 from dentpick.cell.config import GripperConfig
-from dentpick.cell.distance import BOX, CONE
-from dentpick.cell.solid import Solid
-from dentpick.cell.transforms import Z, apply, unit
+from dentpick.cell.transforms import Z, unit
+from dentpick.perception.parts import Part
+from dentpick.policies.squeeze_lines import squeeze_lines
 
-ROUND_HEADINGS = np.linspace(0, math.pi, 12, endpoint=False)
-STEEPEST_CLOSING = 0.6
 LEAST_ALIGNMENT = math.cos(math.radians(35))  # the friction cone of a coefficient of 0.7
 PAD_GRID = np.array(list(itertools.product((-0.5, 0.0, 0.5), repeat=2)))
 
@@ -29,8 +27,9 @@ class Pinches:
     contacts: Array  # midway between where the pads touch
 
 
-def find_pinches(solid: Solid, gripper: GripperConfig, tilts: Array) -> Pinches:
-    poses = _tool_poses(*_squeeze_lines(solid), tilts)
+def find_pinches(part: Part, gripper: GripperConfig, tilts: Array) -> Pinches:
+    solid = part.solid
+    poses = _tool_poses(*squeeze_lines(solid), tilts)
     reach = float(solid.size.max())
     pad = np.column_stack([np.full(len(PAD_GRID), reach), PAD_GRID * (gripper.pad_width, gripper.pad_length)])
     sides = []
@@ -50,23 +49,6 @@ def find_pinches(solid: Solid, gripper: GripperConfig, tilts: Array) -> Pinches:
     keep = (alignment.min(axis=0) > LEAST_ALIGNMENT) & (cover.min(axis=0) > 0.4)
     fields = poses, half_widths.sum(axis=0), alignment.min(axis=0), cover.mean(axis=0), touches.mean(axis=0)
     return Pinches(*(field[keep] for field in fields))
-
-
-def _squeeze_lines(solid: Solid) -> tuple[Array, Array]:
-    """Centres and closing directions, from the solid's symmetries."""
-    if solid.form == BOX:
-        shares = np.array(list(itertools.product((-0.3, -0.15, 0.0, 0.15, 0.3), repeat=2)))
-        centers = np.concatenate([np.insert(shares, axis, 0, axis=1) for axis in range(3)]) * solid.size
-        closings = np.repeat(np.eye(3), len(shares), axis=0)
-    else:
-        heights = (
-            np.array([-0.1, 0.0, 0.1, 0.2] if solid.form == CONE else [-0.15, 0.0, 0.15, 0.3]) * solid.size[2]
-        )
-        around = np.column_stack([np.cos(ROUND_HEADINGS), np.sin(ROUND_HEADINGS), 0 * ROUND_HEADINGS])
-        centers, closings = np.repeat(heights, len(around))[:, None] * Z, np.tile(around, (len(heights), 1))
-    closings = closings @ solid.pose[:3, :3].T
-    level = np.abs(closings[:, 2]) < STEEPEST_CLOSING
-    return apply(solid.pose, centers[level]), closings[level]
 
 
 def _tool_poses(centers: Array, closings: Array, tilts: Array) -> Array:

@@ -74,7 +74,7 @@ def rank_grasps(part: Part, workspace: Workspace) -> GraspSet:
 
 def _rank(part: Part, workspace: Workspace, tilts: Array) -> GraspSet:
     gripper = workspace.cell.gripper
-    pinches = find_pinches(part.solid, gripper, tilts)
+    pinches = find_pinches(part, gripper, tilts)
     poses, widths = pinches.poses, pinches.widths
     if not len(poses):
         return GraspSet([], 0.0)

@@ -1,0 +1,31 @@
+"""The lines along which a box, cylinder or cone can be squeezed."""
+
+import itertools
+import math
+
+import numpy as np
+
+from dentpick.cell.arrays import Array
+from dentpick.cell.distance import BOX, CONE
+from dentpick.cell.solid import Solid
+from dentpick.cell.transforms import Z, apply
+
+ROUND_HEADINGS = np.linspace(0, math.pi, 12, endpoint=False)
+STEEPEST_CLOSING = 0.6
+
+
+def squeeze_lines(solid: Solid) -> tuple[Array, Array]:
+    """Centres and closing directions, from the solid's symmetries."""
+    if solid.form == BOX:
+        shares = np.array(list(itertools.product((-0.3, -0.15, 0.0, 0.15, 0.3), repeat=2)))
+        centers = np.concatenate([np.insert(shares, axis, 0, axis=1) for axis in range(3)]) * solid.size
+        closings = np.repeat(np.eye(3), len(shares), axis=0)
+    else:
+        heights = (
+            np.array([-0.1, 0.0, 0.1, 0.2] if solid.form == CONE else [-0.15, 0.0, 0.15, 0.3]) * solid.size[2]
+        )
+        around = np.column_stack([np.cos(ROUND_HEADINGS), np.sin(ROUND_HEADINGS), 0 * ROUND_HEADINGS])
+        centers, closings = np.repeat(heights, len(around))[:, None] * Z, np.tile(around, (len(heights), 1))
+    closings = closings @ solid.pose[:3, :3].T
+    level = np.abs(closings[:, 2]) < STEEPEST_CLOSING
+    return apply(solid.pose, centers[level]), closings[level]
