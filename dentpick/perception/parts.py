@@ -26,16 +26,24 @@ class Defect:
     width: float
     footprint: Array = field(repr=False)  # points on the fitted surface that cover it
     cues: dict[str, float] = field(default_factory=dict)  # the paper's five, as an explanation
+    raised: bool = False  # a bump or burr, whose height is `depth`
 
     def moved(self, T: Array) -> "Defect":
         return replace(self, center=apply(T, self.center), footprint=apply(T, self.footprint))
 
     def describe(self) -> str:
-        return f"{self.kind} {self.length * 1e3:.1f} × {self.width * 1e3:.1f} mm, {self.depth * 1e3:.1f} deep"
+        name, way = ("bump", "high") if self.raised else (self.kind, "deep")
+        return f"{name} {self.length * 1e3:.1f} × {self.width * 1e3:.1f} mm, {self.depth * 1e3:.1f} {way}"
 
     def to_dict(self) -> dict[str, Any]:
         sizes = {name: round(getattr(self, name), 6) for name in ("depth", "length", "width")}
-        return {"kind": self.kind, "center": rounded(self.center), **sizes, "cues": self.cues}
+        return {
+            "kind": self.kind,
+            "center": rounded(self.center),
+            **sizes,
+            "raised": self.raised,
+            "cues": self.cues,
+        }
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,16 +1,15 @@
 """How far each point lies below the fitted surface, and how much that says for a defect there."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from dentpick.cell.arrays import Array
-from dentpick.cell.distance import BOX
-from dentpick.cell.solid import Solid
 from dentpick.cell.transforms import apply, invert
-from dentpick.perception.rays import Rays, meet_surface
+from dentpick.perception.rays import Rays
 from dentpick.perception.robust import some, spread
+from dentpick.perception.surfaces import Surface
 from dentpick.perception.view import Buckets, bucket, flatten, flood, local_mean, point_pitch
 
 GRAZING = 0.2  # cosine of incidence below which surface counts as unseen
@@ -35,6 +34,7 @@ LARGEST_WALL = 50e-6  # square metres of the view
 class Residuals:
     """One part's points in its own frame, in the order of `buckets`."""
 
+    surface: Surface
     indices: Array  # into the points that were given
     buckets: Buckets
     pitch: float
@@ -45,27 +45,35 @@ class Residuals:
     sigmas: Array  # depth over noise, capped by how far the point can be trusted
     judged: Array  # on an open face, not too steep
     usable: Array  # can give evidence of a defect
+    beside_edge: Array
 
     def around(self, members: Array, radius: float) -> Array:
         """The members, then the other points within a radius of any, as the sensor sees them."""
         return flood(self.buckets, members, radius, np.zeros_like(self.usable))
 
+    def inverted(self) -> "Residuals":
+        """With bumps in the place of pits. Flying pixels stand proud of every edge, so edges are left out."""
+        usable = self.judged & ~self.beside_edge
+        sigmas = np.clip(-self.depths / self.noise, -3, LOUDEST) * usable
+        return replace(self, depths=-self.depths, sigmas=sigmas, usable=usable)
 
-def measure_residuals(solid: Solid, points: Array, sensor: Array) -> Residuals | None:
+
+def measure_residuals(surface: Surface, points: Array, sensor: Array) -> Residuals | None:
     """None if too little open surface was seen to measure its noise."""
+    solid = surface.bounds
     flat = flatten(points, sensor, solid.center)
     pitch = point_pitch(flat)
     buckets, order = bucket(flat, 2 * pitch)
     T_solid_table = invert(solid.pose)
     eye = apply(T_solid_table, sensor)
     local = apply(T_solid_table, points.take(order, axis=0))
-    rays = meet_surface(solid, local, eye, pitch)
+    rays = surface.meet(local, eye, pitch)
     on_face = rays.hit & (rays.to_edge > solid.edge_radius + 0.7 * pitch)
     judged = on_face & (rays.facing > GRAZING)
     if judged.sum() < 40:
         return None
-    faces = _face_numbers(solid, rays.normals)
-    depths = _without_form_error(solid, rays, faces, buckets, on_face & (rays.facing > BLIND), judged)
+    faces = surface.faces(rays.normals)
+    depths = _without_form_error(surface, rays, faces, buckets, on_face & (rays.facing > BLIND), judged)
     noise = _noise_by_incidence(depths, rays.facing, judged)
     # A flying pixel beside an edge can land up to one pitch inside the solid.
     beside_edge = rays.on_outline | (
@@ -76,21 +84,23 @@ def measure_residuals(solid: Solid, points: Array, sensor: Array) -> Residuals |
     beyond_doubt = depths - EDGE_PLAY - 2 * noise
     sigmas = np.clip(np.where(on_face, depths, np.maximum(beyond_doubt, 0)) / noise, -3, loudest)
     usable = on_face | (beyond_doubt > 0)
-    walls = _walls_on_blind_surface(solid, local, points[order, 2], rays, eye, pitch)
+    walls = _walls_on_blind_surface(surface, local, points[order, 2], rays, eye, pitch)
     walls = walls[noise[walls] < 0.3 * pitch]  # else the fit is too loose to say what is blind
     sigmas[walls] = np.minimum(np.maximum(sigmas[walls], 0) + WALL_SIGMAS, LOUDEST)
     depths[walls] = np.maximum(np.abs(depths[walls]), WALL_TILT * pitch)
     usable[walls] = True
-    return Residuals(order, buckets, pitch, rays, faces, depths, noise, sigmas, judged, usable)
+    return Residuals(
+        surface, order, buckets, pitch, rays, faces, depths, noise, sigmas, judged, usable, beside_edge
+    )
 
 
 def _without_form_error(
-    solid: Solid, rays: Rays, faces: Array, buckets: Buckets, open_face: Array, judged: Array
+    surface: Surface, rays: Rays, faces: Array, buckets: Buckets, open_face: Array, judged: Array
 ) -> Array:
     """The depths, less the slow drift that a sensor's warp or a part's making leaves on each face."""
     depths, bulk = rays.depths.copy(), 2.5 * spread(some(rays.depths[judged], 500)) + FORM_ERROR
-    skew = OUT_OF_SQUARE * solid.size.max()
-    for face in range(3 if solid.form == BOX else 0):
+    skew = OUT_OF_SQUARE * surface.bounds.size.max()
+    for face in range(surface.flat_faces):
         own = np.flatnonzero(open_face & (faces == face))
         sample = some(own[np.abs(depths[own]) < bulk + skew], 300)
         # Only a steep face needs this: the sensor sees all of it within one window of the local mean.
@@ -103,19 +113,17 @@ def _without_form_error(
 
 
 def _walls_on_blind_surface(
-    solid: Solid, points: Array, heights: Array, rays: Rays, eye: Array, pitch: float
+    surface: Surface, points: Array, heights: Array, rays: Rays, eye: Array, pitch: float
 ) -> Array:
     """Where sound surface is too steep to give returns, a few that do come are off a defect's wall."""
     # A rim stands outside the solid, but so does the fringe of flying pixels that rises from the table.
     on_rim = (rays.depths > -0.6 * pitch) & (heights > FRINGE_HEIGHT)
     blind = (rays.facing < BLIND) & (on_rim | (rays.depths > -0.1 * pitch))
-    returns = np.flatnonzero(blind & (rays.own_to_edge > solid.edge_radius + 1.5 * pitch))
+    returns = np.flatnonzero(blind & (rays.own_to_edge > surface.bounds.edge_radius + 1.5 * pitch))
     if len(returns) < 2 or len(returns) * pitch**2 > LARGEST_WALL:
         return returns[:0]
-    surface, normals = solid.at(np.eye(4)).surface(0.003)
-    facing = ((eye - surface) * normals).sum(axis=1) / math.sqrt(eye @ eye)
-    blind_area = facing[(facing > 0) & (facing < BLIND)].sum() * solid.area / len(surface)
-    if len(returns) * pitch**2 > max(0.6 * blind_area, 12 * pitch**2):
+    blind_area = surface.steep_area(eye, BLIND)
+    if blind_area is None or len(returns) * pitch**2 > max(0.6 * blind_area, 12 * pitch**2):
         return returns[:0]  # this sensor does see steep surface
     # Flying pixels are strewn along their rays; a wall's points keep together.
     gaps = np.linalg.norm(points[returns, None] - points[returns], axis=2)
@@ -135,9 +143,3 @@ def _noise_by_incidence(depths: Array, facing: Array, judged: Array) -> Array:
     mean_x, mean_y = weights @ x / weights.sum(), weights @ y / weights.sum()
     power = weights @ ((x - mean_x) * (y - mean_y)) / (weights @ (x - mean_x) ** 2 + 2.0)
     return np.maximum(np.exp(mean_y + power * (slant - mean_x)), NOISE_FLOOR)
-
-
-def _face_numbers(solid: Solid, normals: Array) -> Array:
-    """0 to 2 for the faces that can be in view at once."""
-    _, y, z = np.abs(normals.T) > 0.75
-    return 2 * z + (y & (solid.form == BOX))

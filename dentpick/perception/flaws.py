@@ -1,0 +1,98 @@
+"""The defects on one side of a part's surface: its hollows, or its bumps."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from dentpick.cell.arrays import Array
+from dentpick.cell.config import InspectionConfig
+from dentpick.perception.correlation import Correlation
+from dentpick.perception.detector import SIGNIFICANT, Finding, detect
+from dentpick.perception.measurement import measure_defect
+from dentpick.perception.parts import Defect
+from dentpick.perception.residuals import Residuals
+
+PIECE_GAP = 0.004
+
+
+@dataclass(frozen=True, eq=False)
+class Flaw:
+    """Something deep enough to reject the part, if it is real."""
+
+    defect: Defect
+    significance: float
+    members: Array  # indices into the residuals
+
+    @property
+    def is_certain(self) -> bool:
+        return self.significance >= SIGNIFICANT
+
+
+@dataclass(frozen=True, eq=False)
+class Search:
+    flaws: list[Flaw]
+    strongest: float  # the best match anywhere, rejecting or not
+    evidence: Array  # for each point, in standard deviations
+
+
+def search(
+    residuals: Residuals, correlation: Correlation, marks: list[Array], limits: InspectionConfig
+) -> Search:
+    hollows = _search_below(residuals, correlation, marks, limits)
+    if not residuals.surface.has_bumps:
+        return hollows
+    bumps = _search_below(residuals.inverted(), correlation, [], limits)
+    raised = [replace(flaw, defect=replace(flaw.defect, kind="other", raised=True)) for flaw in bumps.flaws]
+    return Search(
+        _without_rims(hollows.flaws + raised, residuals),
+        max(hollows.strongest, bumps.strongest),
+        np.maximum(hollows.evidence, bumps.evidence),
+    )
+
+
+def _search_below(
+    residuals: Residuals, correlation: Correlation, marks: list[Array], limits: InspectionConfig
+) -> Search:
+    rejecting_depth = {"dent": limits.reject_dent_depth, "scratch": limits.reject_scratch_depth}
+    rejecting_depth["other"] = min(rejecting_depth.values())
+    detection = detect(residuals, correlation, marks, rejecting_depth["other"])
+    measured = [_measured(finding, residuals) for finding in detection.findings]
+    rejecting = [flaw for flaw in measured if flaw.defect.depth >= rejecting_depth[flaw.defect.kind]]
+    certain = _merged([flaw for flaw in rejecting if flaw.is_certain], residuals)
+    doubtful = [flaw for flaw in rejecting if not flaw.is_certain]
+    return Search(certain + doubtful, detection.strongest, detection.evidence)
+
+
+def _measured(finding: Finding, residuals: Residuals) -> Flaw:
+    return Flaw(measure_defect(residuals, finding.members), finding.significance, finding.members)
+
+
+def _merged(pieces: list[Flaw], residuals: Residuals) -> list[Flaw]:
+    """A long or ragged defect is found in pieces, and one that shows in colour is found twice."""
+    wholes: list[Flaw] = []
+    for piece in pieces:
+        touching = _touching(piece, wholes, residuals)
+        wholes = [whole for whole in wholes if whole not in touching]
+        if touching:
+            members = np.unique(np.concatenate([each.members for each in (piece, *touching)]))
+            significance = max(each.significance for each in (piece, *touching))
+            piece = _measured(Finding(significance, members), residuals)
+        wholes.append(piece)
+    return wholes
+
+
+def _without_rims(flaws: list[Flaw], residuals: Residuals) -> list[Flaw]:
+    """A dent pushes up a rim, which is no second defect."""
+    kept: list[Flaw] = []
+    for flaw in sorted(flaws, key=lambda flaw: (not flaw.is_certain, -flaw.defect.depth)):
+        if not _touching(flaw, kept, residuals):
+            kept.append(flaw)
+    return kept
+
+
+def _touching(flaw: Flaw, others: list[Flaw], residuals: Residuals) -> list[Flaw]:
+    if not others:
+        return []
+    nearby = np.zeros_like(residuals.usable)
+    nearby[residuals.around(flaw.members, PIECE_GAP)] = True
+    return [other for other in others if nearby[other.members].any()]
