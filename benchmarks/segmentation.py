@@ -1,4 +1,4 @@
-"""Instance F-measure on Kinect scenes from the mOSD set (A. Richtsfeld et al., relabelled by S. Alexandrov)."""
+"""Instance F-measure on the mOSD Kinect scenes (A. Richtsfeld et al., relabelled by S. Alexandrov)."""
 
 import sys
 from pathlib import Path

@@ -9,6 +9,7 @@ from dentpick.cell.config import Cell
 from dentpick.cell.devices import Devices
 from dentpick.cell.errors import InputError
 from dentpick.cell.transforms import apply, invert, rigid, rotation, unit
+from dentpick.evaluation.clutter import heap
 from dentpick.evaluation.instructions import Instruction, draw_instruction, satisfying_parts
 from dentpick.evaluation.referee import Referee
 from dentpick.evaluation.scenes import draw_scene
@@ -20,7 +21,7 @@ from dentpick.sim.camera import SimCamera, camera_stage
 from dentpick.sim.gripper import SimGripper
 from dentpick.sim.world import World
 
-SCENARIOS = ("paper", "disturbed")
+SCENARIOS = ("paper", "disturbed", "clutter")
 DISTURBANCES = ("calibration", "bump", "friction")
 CALIBRATION_SHIFT, CALIBRATION_TURN = 0.003, math.radians(0.5)
 BUMP, FRICTION_LEFT = 0.015, 2 / 3
@@ -54,7 +55,9 @@ class Episode:
         check_scenario(scenario)
         self.cell, self.world = cell, world = simulator.cell, simulator.world
         scene_rng, wording_rng, sensor_rng, self._trouble_rng = np.random.default_rng([seed, index]).spawn(4)
-        self.scene = draw_scene(cell, simulator.stage, scene_rng)
+        self.scene = draw_scene(
+            cell, simulator.stage, scene_rng, arrange=heap if scenario == "clutter" else None
+        )
         workpieces = self.scene.workpieces
         if text is None:
             self.instruction = draw_instruction(workpieces, cell, wording_rng)

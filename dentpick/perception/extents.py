@@ -18,6 +18,9 @@ FEWEST_POINTS = 15
 MARGIN = 0.003  # of a face, within which points may be its neighbour's
 TURNS = np.radians(np.linspace(-4, 4, 81))
 LEVEL = 0.97  # cosine within which a face is taken to rest on what is under it
+THINNEST = 0.002
+
+Closed = tuple[Solid, Array, Array]  # how far each side reaches from its centre, and which sides are open
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,12 +56,14 @@ def close_sides(solid: Solid, points: Array, tolerance: float, sighting: Sightin
     facing = (np.outer(sensor, SIDES) - half[:, None]) / math.sqrt(sensor @ sensor)
     heights = local * np.sign(sensor) - half  # above each of the faces nearest the sensor
     close = _close_box if solid.form == BOX else _close_round
-    return close(solid, local, heights, facing, tolerance, sighting)
+    solid, reaches, open_sides = close(solid, local, heights, facing, tolerance, sighting)
+    reaches = np.where(open_sides, np.maximum(reaches, THINNEST - reaches[:, ::-1]), reaches)
+    return Extent(_with_sides(solid, reaches), open_sides)
 
 
 def _close_box(
     box: Solid, local: Array, heights: Array, facing: Array, tolerance: float, sighting: Sighting
-) -> Extent:
+) -> Closed:
     half, nearest = box.size / 2, facing.max(axis=1)
     skin = box.edge_radius + min(tolerance, max(0.001, 2 * sighting.noise))
     on_face = (heights > -skin) & (heights < tolerance)
@@ -85,12 +90,12 @@ def _close_box(
         along = local[on_face[:, witnesses].any(axis=1), axis]
         for side in np.flatnonzero(open_sides[axis]) if len(along) > FEWEST_POINTS else ():
             reaches[axis, side] = _end(SIDES[side] * along, box, facing[axis, side])
-    return Extent(_with_sides(box, reaches), open_sides)
+    return box, reaches, open_sides
 
 
 def _close_round(
     solid: Solid, local: Array, heights: Array, facing: Array, tolerance: float, sighting: Sighting
-) -> Extent:
+) -> Closed:
     radius, _, half_height, _ = solid.dims
     radial, along = np.hypot(local[:, 0], local[:, 1]), local[:, 2]
     flank = radius * (0.5 - along / (2 * half_height)) if solid.form == CONE else radius
@@ -102,7 +107,7 @@ def _close_round(
     along = along[np.abs(radial - flank) < tolerance]
     for side in np.flatnonzero(open_sides[2]) if len(along) > FEWEST_POINTS else ():
         reaches[2, side] = _end(SIDES[side] * along, solid, facing[2, side])
-    return Extent(_with_sides(solid, reaches), open_sides)
+    return solid, reaches, open_sides
 
 
 def _end(outward: Array, solid: Solid, facing: float) -> float:
@@ -124,7 +129,7 @@ def _turn_of_outline(face: Array, half: Array, axis: int) -> Array:
 
 def _with_sides(solid: Solid, reaches: Array) -> Solid:
     """`reaches` says how far each side lies from the present centre. A cone keeps its slope."""
-    size = np.maximum(reaches.sum(axis=1), 0.002)
+    size = np.maximum(reaches.sum(axis=1), THINNEST)
     if solid.form == CONE:
         size[:2] *= size[2] / solid.size[2]
     pose = solid.pose @ rigid(position=reaches @ SIDES / 2)

@@ -12,7 +12,7 @@ from dentpick.cell.task import Shape
 from dentpick.cell.transforms import Z, cross, rigid
 from dentpick.cell.voxels import thinned
 from dentpick.perception.bodies import FEWEST_POINTS, Assembler, Body, is_speck
-from dentpick.perception.clusters import find_clusters
+from dentpick.perception.clusters import SOLID_COUNT, find_clusters
 from dentpick.perception.guesses import bounding_box
 from dentpick.perception.parts import Instance
 from dentpick.perception.robust import median, some
@@ -61,13 +61,13 @@ def find_instances(
             unclaimed[body.members] = False
     primitives = [body for body in bodies if body.is_primitive]
     solids = _settled(primitives, [instance.solid for instance in instances])
-    for body, solid, members in zip(
-        primitives, solids, _share_out(points, unclaimed, primitives, solids), strict=True
-    ):
+    shares = _share_out(points, unclaimed, primitives, solids)
+    for body, solid, members in zip(primitives, solids, shares, strict=True):
         if len(members) >= FEWEST_POINTS:
             instances.append(Instance(_shape_of(solid), _longest_side_first(solid), body.fit, members))
-            unclaimed[members] = False
-    return instances, np.flatnonzero(unclaimed & ~is_stray)
+    rest = np.flatnonzero(unclaimed & ~is_stray)  # the flying pixels of the parts are among these
+    clumps = find_clusters(points[rest], pitch, table.noise) if len(rest) >= SOLID_COUNT else []
+    return instances, rest[np.concatenate([np.empty(0, int), *clumps])]
 
 
 def _is_part(body: Body, points: Array, table: Table) -> bool:
@@ -104,7 +104,7 @@ def _settled(bodies: list[Body], others: list[Solid]) -> list[Solid]:
 
 
 def _share_out(points: Array, unclaimed: Array, bodies: list[Body], solids: list[Solid]) -> list[Array]:
-    """Each solid's points. Those as near to two solids are left out, lest they pass for damage on either."""
+    """Claim each solid's points. Those as near to two go to neither, lest they pass for damage."""
     claims, nearby = np.zeros(len(points), np.int16), []
     for body, solid in zip(bodies, solids, strict=True):
         skin = body.sighting.tolerance + 0.0005
@@ -112,6 +112,7 @@ def _share_out(points: Array, unclaimed: Array, bodies: list[Body], solids: list
         near = np.flatnonzero(unclaimed & (np.abs(points[:, 0] - solid.center[0]) < reach))
         nearby.append(near[solid.distance(points.take(near, axis=0)) < skin])
         claims[nearby[-1]] += 1
+    unclaimed &= claims == 0
     return [near[claims[near] == 1] for near in nearby]
 
 
