@@ -7,6 +7,7 @@ import numpy as np
 
 from dentpick.cell.arrays import Array
 from dentpick.cell.config import Cell
+from dentpick.cell.distance import BOX
 from dentpick.cell.kinematics import JOINT_AXES, kinematics_of
 from dentpick.cell.shapes import finger_solids, fixture_solids, link_solids, palm_solid
 from dentpick.cell.solid import Solid
@@ -19,6 +20,7 @@ STEP = 1 / 200
 STEPS_PER_TICK = 4  # watchers and guards run once a tick
 SOLVER_ITERATIONS = 40
 TABLE_FRICTION = 0.5  # Bullet multiplies the two bodies' coefficients; a part's is 1
+ROLLING_FRICTION = 0.0003
 PAD_TWIST_RADIUS = 0.004  # a soft pad resists twist as if its friction acted this far out
 ANCHOR_TURN = math.radians(6)
 ARM_JOINTS, FINGERS = [0, 1, 2, 3, 4, 5], [6, 7]
@@ -128,6 +130,8 @@ class World:
     def _add_part(self, solid: Solid) -> int:
         body = self.bullet.free_body(solid, solid.volume * self.cell.simulation.part_density)
         self.bullet.changeDynamics(body, -1, lateralFriction=1.0, linearDamping=0, angularDamping=0)
+        if solid.form != BOX and solid.pose[2, 2] < 0.9:  # only a part that can roll pays the solver for this
+            self.bullet.changeDynamics(body, -1, rollingFriction=ROLLING_FRICTION)
         return body
 
     def _add_robot(self) -> int:
