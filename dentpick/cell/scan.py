@@ -51,6 +51,7 @@ class Scan:
     intrinsics: Intrinsics | None = None
     origin: Array = field(default_factory=lambda: np.zeros(3))  # where the sensor was
     T_world_scan: Array | None = None  # known only in a calibrated cell
+    origin_stated: bool = False  # an origin of zero is otherwise checked against the points
 
     def __post_init__(self) -> None:
         points = np.asarray(self.points)

@@ -21,6 +21,19 @@ Scenario = Annotated[str, typer.Option(help="paper or disturbed.")]
 Sensor = Annotated[
     str | None, typer.Option(help="ideal, laser, structured or consumer.", show_default="the cell's")
 ]
+Units = Annotated[
+    str | None, typer.Option(help="The file's unit: m, cm, mm, um or in.", show_default="m or mm, by size")
+]
+IntrinsicsText = Annotated[
+    str | None, typer.Option(help="For a depth image: fx,fy,cx,cy, or a file with those or a 3×3 matrix.")
+]
+DepthScale = Annotated[float | None, typer.Option(help="For a depth image: metres a step, such as 0.001.")]
+SensorAt = Annotated[
+    tuple[float, float, float] | None,
+    typer.Option(
+        metavar="X Y Z", help="Where the sensor was, in metres.", show_default="found from the scan"
+    ),
+]
 NoRecovery = Annotated[bool, typer.Option("--no-recovery", help="One attempt, with no second look.")]
 
 

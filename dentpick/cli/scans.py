@@ -13,16 +13,31 @@ import dentpick
 from dentpick.cell.config import Cell, load_cell
 from dentpick.cell.errors import InputError, NotUnderstood
 from dentpick.cell.task import Task
-from dentpick.cli.options import CellFile, Json, complain, print_json, provenance, write_json
+from dentpick.cli.options import (
+    CellFile,
+    DepthScale,
+    IntrinsicsText,
+    Json,
+    SensorAt,
+    Units,
+    complain,
+    print_json,
+    provenance,
+    write_json,
+)
 
 if TYPE_CHECKING:
     from dentpick.perception.inspection import Inspection
 
 
 def inspect(
-    scans: Annotated[list[Path], typer.Argument(help="PCD or PLY files.")],
+    scans: Annotated[list[Path], typer.Argument(help="PCD, PLY, XYZ, CSV, NPY, NPZ, TIFF or PNG files.")],
     json: Json = False,
     out: Annotated[Path | None, typer.Option(help="A folder for heat maps and point labels.")] = None,
+    units: Units = None,
+    intrinsics: IntrinsicsText = None,
+    depth_scale: DepthScale = None,
+    sensor_at: SensorAt = None,
     cell: CellFile = None,
 ) -> int:
     """Find the parts in scans, and their dents and scratches."""
@@ -36,7 +51,10 @@ def inspect(
         out.mkdir(parents=True, exist_ok=True)
     for path in scans:
         try:
-            inspection = dentpick.inspect(dentpick.read_scan(path), config)
+            scan = dentpick.read_scan(
+                path, units=units, intrinsics=intrinsics, depth_scale=depth_scale, sensor_at=sensor_at
+            )
+            inspection = dentpick.inspect(scan, config)
         except InputError as error:
             status = 2
             complain(error if str(path) in str(error) else f"{path}: {error}")
@@ -66,15 +84,22 @@ def _save(inspection: "Inspection", result: dict[str, object], cell: Cell, out: 
 
 
 def plan(
-    scan: Annotated[Path, typer.Argument(help="A PCD or PLY file.")],
+    scan: Annotated[Path, typer.Argument(help="Any file that `inspect` reads.")],
     instruction: Annotated[str, typer.Argument(help='For example "pick the dented cone".')],
     json: Json = False,
+    units: Units = None,
+    intrinsics: IntrinsicsText = None,
+    depth_scale: DepthScale = None,
+    sensor_at: SensorAt = None,
     cell: CellFile = None,
 ) -> int:
     """Choose the part that an instruction means, and a grasp on it. Nothing moves."""
     try:
         config = load_cell(cell)
-        result = dentpick.plan(dentpick.read_scan(scan), instruction, config)
+        cloud = dentpick.read_scan(
+            scan, units=units, intrinsics=intrinsics, depth_scale=depth_scale, sensor_at=sensor_at
+        )
+        result = dentpick.plan(cloud, instruction, config)
     except InputError as error:
         if json:
             print_json({"status": "error", "message": str(error), "target": None, "grasp": None})
