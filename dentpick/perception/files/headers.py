@@ -29,7 +29,9 @@ def bytes_left(file: BinaryIO) -> int:
 
 
 def ascii_records(file: BinaryIO, dtype: np.dtype[Any], count: int) -> Array:
-    check_claim(count, (bytes_left(file) + 1) // (2 * len(dtype.descr)))  # a digit and a space for each number
+    check_claim(
+        count, (bytes_left(file) + 1) // (2 * len(dtype.descr))
+    )  # a digit and a space for each number
     with warnings.catch_warnings(action="ignore", category=UserWarning):  # about blank lines
         records = np.loadtxt(file, dtype, max_rows=count, ndmin=1)
     check_claim(count, len(records))

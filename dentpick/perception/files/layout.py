@@ -1,4 +1,4 @@
-"""How a text file of points is laid out, judged from its first lines."""
+"""How a text file of points is laid out, judged from a sample of its lines."""
 
 import csv
 import re
@@ -7,25 +7,13 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from dentpick.cell.errors import InputError
-from dentpick.perception.files.cloud import CHANNEL_NAMES
-from dentpick.perception.files.units import UNITS
+from dentpick.perception.files.headings import named_columns, names_axes, stated_unit
 
 SEPARATORS = (";", "\t", "|", None, ",")  # None is any white space. Commas come last: they may be decimal.
-COMMENTS = ("#", "//")
-NUMBER = re.compile(r"[-+]?((\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?|nan|inf)", re.IGNORECASE)
-NO_VALUE = ("", "na", "n/a", "#n/a", "null", "none", "-")
+NUMBER = re.compile(r"[-+]?((\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?|nan|inf)", re.IGNORECASE | re.ASCII)
+NO_VALUE = ("", "na", "n/a", "#n/a", "null", "none")
+COMMENT = re.compile(r"\s*(//|%|#(?!N/A|DIV/0!|NUM!|REF!|VALUE!|NAME\?))")  # but not a spreadsheet's error
 GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
-UNIT_WORDS = (
-    UNITS
-    | {"µm": 1e-6, "μm": 1e-6, "inch": 0.0254, "inches": 0.0254}
-    | {
-        prefix + word: UNITS[short]
-        for prefix, short in (("", "m"), ("centi", "cm"), ("milli", "mm"))
-        for word in ("metre", "metres", "meter", "meters")
-    }
-)
-FILLER_WORDS = {"point", "points", "pos", "position", "coord", "coordinate", "vertex", "value", "axis"}
-PARAVIEW_NAMES = {"0": "x", "1": "y", "2": "z"}
 
 
 @dataclass(frozen=True)
@@ -33,6 +21,7 @@ class Layout:
     separator: str | None
     first_row: int
     width: int
+    numeric: list[int]  # the columns of numbers, wanted or not
     columns: dict[str, int]  # x, y and z, then any colour
     decimal_comma: bool
     unit: float | None
@@ -44,93 +33,65 @@ def cells(line: str, separator: str | None) -> list[str]:
     return [cell.strip() for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])]
 
 
-def is_comment(line: str) -> bool:
-    return line.lstrip().startswith(COMMENTS) and not line.lower().startswith("#n/a")
-
-
-def find_layout(lines: list[str]) -> Layout:
-    separator = max(SEPARATORS, key=lambda separator: len(_point_rows(lines, separator)))
-    rows = _point_rows(lines, separator)
-    if not rows:
-        raise InputError("not a point cloud: no line near its start holds three numbers")
-    width = Counter(map(len, rows.values())).most_common(1)[0][0]
-    rows = {index: row for index, row in rows.items() if len(row) == width}
-    first_row = min(rows)
-    while first_row and _is_broken_row(lines[first_row - 1], separator):
+def find_layout(head: list[str], middle: list[str]) -> Layout:
+    """Lines from the middle matter because an image's first rows may all be missing points."""
+    rows_by_separator = {separator: _point_rows(head + middle, separator) for separator in SEPARATORS}
+    separator, numbered = max(rows_by_separator.items(), key=lambda item: len(item[1]))
+    if not numbered:
+        raise InputError("not a point cloud: no line at its start or middle holds three numbers")
+    width = Counter(map(len, numbered.values())).most_common(1)[0][0]
+    rows = [row for row in numbered.values() if len(row) == width]
+    first_row = min(len(head), *(index for index, row in numbered.items() if len(row) == width))
+    while first_row and _is_broken_row(head[first_row - 1], separator):
         first_row -= 1
-    columns, unit = _named_columns(lines[:first_row], separator, width) or _unnamed_columns(
-        list(rows.values())
-    )
-    numbers = [row[columns[axis]] for row in rows.values() for axis in "xyz"]
-    return Layout(separator, first_row, width, columns, _has_decimal_comma(numbers), unit)
+    numeric = [k for k in range(width) if 2 * sum(_is_number(row[k]) for row in rows) > len(rows)]
+    above = [_headings(line, separator) for line in head[:first_row]]
+    named = [index for index, headings in enumerate(above) if names_axes(headings)]
+    if named:
+        headings, below, *_ = [*above[named[-1] :], []]
+        columns, unit = named_columns(headings, width), stated_unit(headings, below)
+    elif above and not COMMENT.match(head[first_row - 1]) and sum(map(bool, above[-1])) == width:
+        raise InputError(f"line {first_row} does not name x, y and z: {', '.join(above[-1])[:80]}")
+    else:
+        columns, unit = _unnamed_columns(rows, numeric), None
+    coordinates = [row[columns[axis]] for row in rows for axis in "xyz"]
+    numeric = sorted({*numeric, *columns.values()})
+    return Layout(separator, first_row, width, numeric, columns, _has_decimal_comma(coordinates), unit)
+
+
+def _is_number(cell: str) -> bool:
+    return bool(NUMBER.fullmatch(cell)) and not cell.endswith(",")
 
 
 def _point_rows(lines: list[str], separator: str | None) -> dict[int, list[str]]:
-    rows = {index: cells(line, separator) for index, line in enumerate(lines) if not is_comment(line)}
-    return {
-        index: row
-        for index, row in rows.items()
-        if sum(bool(NUMBER.fullmatch(cell)) and not cell.endswith(",") for cell in row) >= 3
-    }
+    rows = {index: cells(line, separator) for index, line in enumerate(lines) if not COMMENT.match(line)}
+    return {index: row for index, row in rows.items() if sum(map(_is_number, row)) >= 3}
 
 
 def _is_broken_row(line: str, separator: str | None) -> bool:
     """A missing or mistyped first point is no title."""
     row = cells(line, separator)
-    blank = len(row) >= 3 and all(cell.lower() in NO_VALUE or NUMBER.fullmatch(cell) for cell in row)
-    mistyped = len(row) >= 3 and sum(bool(NUMBER.fullmatch(cell)) for cell in row) >= len(row) - 1
-    return (blank or mistyped) and not is_comment(line)
+    words = sum(cell.lower() not in NO_VALUE and not _is_number(cell) for cell in row)
+    return len(row) >= 3 and words <= (sum(map(_is_number, row)) >= 2) and not COMMENT.match(line)
 
 
-def _named_columns(
-    lines: list[str], separator: str | None, width: int
-) -> tuple[dict[str, int], float | None] | None:
-    headings = None
-    for line in reversed(lines):
-        bare = re.sub(r"\s+(?=[(\[])", "", re.sub(r"^\s*(#|//|%)", "", line))
-        row = cells(bare, separator)
-        row = row if len(row) >= 3 else re.split(r"[\s,;]+", bare.strip())
-        words = [re.findall(r"[^\W_]+", cell.lower()) for cell in row]
-        names = [_name(each) for each in words]
-        if set(names) >= set("xyz"):
-            if twice := [axis for axis in "xyz" if names.count(axis) > 1]:
-                raise InputError(f"two columns are named {twice[0]}")
-            if any(names[width:]) or len(names) < width - 1:
-                raise InputError(f"the header names {len(names)} columns, but the rows have {width}")
-            channels = next((each for each in CHANNEL_NAMES if set(names) >= set(each)), ())
-            columns = {name: names.index(name) for name in (*"xyz", *channels)}
-            units = {
-                next((UNIT_WORDS[w] for w in words[columns[a]][::-1] if w in UNIT_WORDS), None) for a in "xyz"
-            }
-            if len(units - {None}) > 1:
-                raise InputError("the header gives x, y and z different units")
-            return columns, next(filter(None, units), None)
-        if len(row) == width and sum(map(bool, names)) >= 3 and not is_comment(line):
-            headings = headings or row
-    if headings:
-        raise InputError(f"no columns named x, y and z among {', '.join(headings)[:80]}")
-    return None
+def _headings(line: str, separator: str | None) -> list[str]:
+    bare = re.sub(r"(?<=[a-zA-Z]) +(?=[(\[])", "", re.sub(r"^\s*(#|//|%)", "", line))  # "X (mm)" is one
+    row = cells(bare, separator)
+    spaced = re.split(r"[\s,;]+", bare.strip())  # a header may have a separator of its own
+    return spaced if len(row) < 3 and names_axes(spaced) else row
 
 
-def _name(words: list[str]) -> str:
-    name = "_".join(word for word in words if word not in UNIT_WORDS and word not in FILLER_WORDS)
-    return PARAVIEW_NAMES.get(name, name)
-
-
-def _unnamed_columns(rows: list[list[str]]) -> tuple[dict[str, int], None]:
-    """The first three that hold numbers, after any that numbers the rows."""
-    numeric = [k for k in range(len(rows[0])) if all(NUMBER.fullmatch(row[k]) for row in rows)]
-    if len(numeric) < 3:
-        numeric = [k for k, cell in enumerate(rows[0]) if NUMBER.fullmatch(cell)]
-    first, second = ([row[k] for row in rows] for k in numeric[:2])
-    counting = all(map(str.isdigit, first)) and all(int(a) < int(b) for a, b in pairwise(first))
-    if counting and len(numeric) > 3 and re.search("[.,]", "".join(second)):
+def _unnamed_columns(rows: list[list[str]], numeric: list[int]) -> dict[str, int]:
+    """The first three that hold numbers, after one that numbers the rows."""
+    if any(re.fullmatch(r"0\d+", row[numeric[1]]) for row in rows):
+        raise InputError("commas seem to mark both decimals and columns: separate columns with semicolons")
+    whole = [all(row[k].isdecimal() for row in rows) for k in numeric]
+    if whole[:4] == [True, False, False, False] or whole[:5] == [True, True, False, False, False]:
+        if whole[1] or not all(int(a[numeric[0]]) < int(b[numeric[0]]) for a, b in pairwise(rows)):
+            raise InputError("the first column may be an index or x: add a header that names x, y and z")
         numeric = numeric[1:]
-    if any(re.fullmatch(r"0\d+", cell) for cell in second):
-        raise InputError(
-            "commas seem to mark both decimals and columns: separate the columns with semicolons"
-        )
-    return dict(zip("xyz", numeric, strict=False)), None
+    return dict(zip("xyz", numeric[:3], strict=True))
 
 
 def _has_decimal_comma(numbers: list[str]) -> bool:
@@ -138,6 +99,7 @@ def _has_decimal_comma(numbers: list[str]) -> bool:
     if commas and points:
         raise InputError(f'"{commas[0]}" and "{points[0]}" use different marks: write plain decimals')
     marked = commas or points
-    if 0 < len(marked) < 0.7 * len(numbers) and all(GROUPED.fullmatch(number) for number in marked):
+    plain = [number for number in numbers if number.lstrip("-").isdecimal() and int(number)]
+    if marked and plain and all(GROUPED.fullmatch(number) for number in marked):
         raise InputError(f'"{marked[0]}" may be a decimal or thousands: write no thousands separator')
     return bool(commas)

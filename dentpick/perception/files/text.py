@@ -1,7 +1,6 @@
 """Points as text, one a line: XYZ, CSV and the like."""
 
 import math
-import re
 import warnings
 from contextlib import suppress
 from functools import partial
@@ -13,9 +12,10 @@ import numpy as np
 from dentpick.cell.arrays import Array
 from dentpick.cell.errors import InputError
 from dentpick.perception.files.cloud import MOST_POINTS, Cloud, check_count, from_fields
-from dentpick.perception.files.layout import NO_VALUE, NUMBER, Layout, cells, find_layout, is_comment
+from dentpick.perception.files.layout import COMMENT, NO_VALUE, NUMBER, Layout, cells, find_layout
 
-FIRST_LINES, LINES_AT_ONCE = 500, 50_000
+SAMPLE_LINES, SAMPLE_BYTES = 500, 16_000
+LINES_AT_ONCE = 50_000
 SHORTEST_LINE = 6  # bytes
 
 
@@ -23,12 +23,8 @@ def read_text(path: Path) -> Cloud:
     _check_bytes(path)
     # Only titles and notes can hold anything but ASCII, so their encoding does not matter.
     with path.open(encoding="utf-8-sig", errors="replace") as file:
-        head = list(islice(file, FIRST_LINES))
-        while not re.search(r"\d", "".join(head[-FIRST_LINES // 2 :])) and (
-            more := list(islice(file, FIRST_LINES))
-        ):
-            head += more  # an image's first rows may all be missing
-        layout = find_layout(head)
+        head = list(islice(file, SAMPLE_LINES))
+        layout = find_layout(head, _middle_lines(path, sum(map(len, head))))
         lines = chain(head[layout.first_row :], file)
         blocks: list[Array] = []
         while block := list(islice(lines, LINES_AT_ONCE)):
@@ -47,10 +43,16 @@ def _check_bytes(path: Path) -> None:
                 check_count(lines or 1)
 
 
+def _middle_lines(path: Path, head_size: int) -> list[str]:
+    with path.open("rb") as file:
+        file.seek(max(path.stat().st_size // 2, 2 * head_size))
+        return file.read(SAMPLE_BYTES).decode(errors="replace").splitlines()[1:-1]
+
+
 def _records(lines: list[str], layout: Layout, first_number: int) -> Array:
     names = {column: name for name, column in layout.columns.items()}
     # With a field for every column, NumPy also checks how many each line has.
-    every = [(names[k], "f8") if k in names else (f"unused{k}", "U1") for k in range(layout.width)]
+    every = [(names.get(k, f"unused{k}"), "f8" if k in layout.numeric else "U1") for k in range(layout.width)]
     wanted = np.dtype([(name, float) for name in layout.columns])
     if not (layout.decimal_comma and (layout.separator == "," or any("." in line for line in lines))):
         plain = [line.replace(",", ".") for line in lines] if layout.decimal_comma else lines
@@ -63,21 +65,20 @@ def _records(lines: list[str], layout: Layout, first_number: int) -> Array:
 
 
 def _row(line: str, layout: Layout, number: int) -> tuple[float, ...]:
-    if not line.strip(" \t\n\x1a") or is_comment(line):
+    blank = not line.strip(" \n\x1a" if layout.separator else " \t\n\x1a")
+    if blank or COMMENT.match(line):
         return ()
     row = cells(line, layout.separator)
-    if (
-        any(row[layout.width :])
-        or len(row) <= max(layout.columns.values())
-        or (layout.separator is None and len(row) != layout.width)
-    ):
+    if any(row[layout.width :]) or len(row) <= (layout.numeric[-1] if layout.separator else layout.width - 1):
         raise InputError(f"truncated or damaged: line {number} has {len(row)} columns, not {layout.width}")
-    values = []
-    for cell in (row[column] for column in layout.columns.values()):
+    values = {}
+    for column in layout.numeric:
+        cell = row[column]
+        other_mark = ("." if layout.decimal_comma else ",") in cell and column in layout.columns.values()
         if cell.lower() in NO_VALUE:
-            values.append(math.nan)
-        elif NUMBER.fullmatch(cell) and ("." if layout.decimal_comma else ",") not in cell:
-            values.append(float(cell.replace(",", ".")))
+            values[column] = math.nan
+        elif NUMBER.fullmatch(cell) and not other_mark:
+            values[column] = float(cell.replace(",", "."))
         else:
-            raise InputError(f'line {number}: "{cell[:40]}" is not a number like those above it')
-    return tuple(values)
+            raise InputError(f'line {number}: "{cell[:40]}" is not a number like the others in its column')
+    return tuple(values[column] for column in layout.columns.values())

@@ -8,8 +8,9 @@ from dentpick.cell.errors import InputError
 UNITS = {"m": 1.0, "cm": 0.01, "mm": 0.001, "um": 1e-6, "in": 0.0254}
 FARTHEST = 20.0  # no sensor that resolves a dent works at 20 m
 NEAREST = 0.15  # a few work nearer, but then the numbers would suit centimetres or inches too
-LARGEST, SMALLEST = 5.0, 0.03  # sizes that leave no doubt, where the range is not known
-MAP_DISTANCE = 1e5
+SMALLEST = 0.03  # likewise for a scan's size, where the range is not known
+SURELY_METRES = 5.0  # no scan is so small or so near in millimetres
+MAP_DISTANCES = (1e5, 1e7)  # of a map's points from its origin
 
 
 def unit_length(name: str) -> float:
@@ -22,16 +23,16 @@ def guess_unit(sample: Array) -> float:
     """Metres or millimetres, whichever alone makes the sensor's range or the scan's size believable."""
     low, middle, high = np.percentile(sample, [5, 50, 95], axis=0)
     size, depths = np.linalg.norm(high - low), sample[:, 2] * np.sign(middle[2])
-    if np.abs(middle).max() > MAP_DISTANCE > 10 * size:
+    if 10 * size < MAP_DISTANCES[0] < np.abs(middle).max() < MAP_DISTANCES[1]:
         return UNITS["m"]
     if (np.abs(sample[:, :2]).max(axis=1) < 1.5 * depths).mean() > 0.98:  # ahead of a camera
-        measure, most_metres, fewest_metres = abs(middle[2]), FARTHEST, NEAREST
+        measure, least = abs(middle[2]), NEAREST
         found = f"the points are {measure:.4g} from the sensor"
     else:
-        measure, most_metres, fewest_metres = size, LARGEST, SMALLEST
+        measure, least = size, SMALLEST
         found = f"the scan is {measure:.4g} across"
-    if measure < most_metres:
+    if measure < SURELY_METRES:
         return UNITS["m"]
-    if fewest_metres <= measure * UNITS["mm"] < FARTHEST:
+    if least <= measure * UNITS["mm"] < FARTHEST:
         return UNITS["mm"]
     raise InputError(f"the unit is ambiguous, since {found}: give --units ({', '.join(UNITS)})")
