@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from dentpick.cell import distance
 from dentpick.cell.arrays import Array
 from dentpick.cell.distance import BOX, CONE, CYLINDER
-from dentpick.cell.transforms import apply, frame_with_z, invert, rigid
+from dentpick.cell.transforms import Z, apply, frame_with_z, invert, rigid
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,6 +91,12 @@ class Solid:
         """How far each ray runs to the surface; infinite for a miss."""
         local = apply(invert(self.pose), starts)
         return distance.traces(self.form, self.dims, local, directions @ self.pose[:3, :3], limit)
+
+    def underside(self) -> Array:
+        """The normal of the surface below its centroid: straight down, if it rests on that surface."""
+        start, up = self.centroid - self.size.sum() * Z, Z[None]
+        run = self.trace(start[None], up, 2 * self.size.sum())
+        return np.asarray(self.distance_and_normal(start + run[:, None] * up)[1][0])
 
     def outline(self) -> Array:
         """The (radius, z) corners of a round solid's section, from the bottom up."""

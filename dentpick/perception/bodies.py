@@ -33,6 +33,7 @@ class Body:
     fit: float = 0.0
     is_primitive: bool = False
     is_hollow: bool = False
+    is_in_full_view: bool = False
 
     @property
     def is_convincing(self) -> bool:
@@ -60,7 +61,7 @@ class Assembler:
         own = self._points.take(cluster, axis=0)
         whole = self._rated(cluster, fit_upright(own, sighting), sighting)
         if whole.is_primitive and self._stands_alone(whole, own):
-            self._bodies.append(whole)
+            self._bodies.append(replace(whole, is_in_full_view=self._fills_outline(whole)))
             return
         patches = find_patches(own, sighting)
         for segment in convex_segments(patches, sighting):
@@ -94,19 +95,28 @@ class Assembler:
         offsets = own - own.mean(axis=0)
         if (offsets * normals).sum() / len(own) < HOLLOW * np.sqrt((offsets * offsets).sum() / len(own)):
             return Body(members, sighting, is_hollow=True)
-        return self._rated(members, fit_any(own, normals, sighting), sighting)
+        rated: list[Body] = []
+        for extent in fit_any(own, normals, sighting):
+            rated.append(self._rated(members, extent, sighting))
+            if rated[-1].is_primitive and rated[-1].fit > rated[0].fit - 0.05:
+                return rated[-1]
+        return rated[0]
 
     def _rated(self, members: Array, extent: Extent, sighting: Sighting) -> Body:
         solid = extent.solid
         fit = float((np.abs(solid.distance(self._sample(members))) < sighting.tolerance).mean())
-        filled = (
-            fit * len(members) * sighting.pitch**2 / solid.silhouette(unit(sighting.sensor - solid.center))
-        )
+        body = Body(members, sighting, extent, fit)
         is_primitive = fit >= GOOD_FIT and (
-            filled > FULL_OUTLINE
+            self._fills_outline(body)
             or self._free_space.contradiction(solid, sighting.tolerance) < MOST_SEEN_THROUGH
         )
-        return Body(members, sighting, extent, fit, is_primitive)
+        return replace(body, is_primitive=is_primitive)
+
+    def _fills_outline(self, body: Body) -> bool:
+        assert body.extent
+        solid, sighting = body.extent.solid, body.sighting
+        outline = solid.silhouette(unit(sighting.sensor - solid.center))
+        return body.fit * len(body.members) * sighting.pitch**2 > FULL_OUTLINE * outline
 
     def _stands_alone(self, body: Body, own: Array) -> bool:
         """Dents lie inside the solid; a neighbour's points lie outside it."""
@@ -119,7 +129,7 @@ class Assembler:
         sample, skin = self._sample(members), sighting.tolerance + 0.0015
         for k, host in enumerate(self._bodies):
             if host.extent and host.fit >= GOOD_FIT:
-                standing = host.extent.resting_on(host.sighting.floor)
+                standing = host.extent.standing_on(host.sighting.floor)
                 held = (host.extent.solid.distance(sample) < skin) | (
                     np.abs(standing.distance(sample)) < skin
                 )

@@ -1,7 +1,7 @@
 """Where a fitted solid ends on the sides that gave it no points."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -28,25 +28,33 @@ class Extent:
     """A solid that reaches as far as its points do. It may go farther on its open sides."""
 
     solid: Solid
-    open_sides: Array  # for each axis, the low side and the high
+    open_sides: Array = field(default_factory=lambda: np.zeros((3, 2), bool))  # each axis's low and high
 
     @property
     def shows_one_face(self) -> bool:
         return self.solid.form == BOX and self.open_sides.sum() >= 5
 
-    def stretched(self, by: float) -> Solid:
+    def stretched(self, by: Array | float) -> Solid:
         return _with_sides(self.solid, self.solid.size[:, None] / 2 + by * self.open_sides)
 
-    def resting_on(self, height: float) -> Solid:
-        """The solid with its open underside, if it has one, brought to that height."""
-        upward = self.solid.pose[2, :3]
-        axis = int(np.abs(upward).argmax())
-        side = int(upward[axis] < 0)
-        if abs(upward[axis]) < LEVEL or not self.open_sides[axis, side]:
-            return self.solid
-        reaches = np.repeat(self.solid.size[:, None] / 2, 2, axis=1)
-        reaches[axis, side] = (self.solid.center @ Z - height) / abs(upward[axis])
-        return _with_sides(self.solid, reaches)
+    def open_side_towards(self, direction: Array) -> tuple[int, int] | None:
+        """The axis and the side."""
+        cosines = direction @ self.solid.pose[:3, :3]
+        axis = int(np.abs(cosines).argmax())
+        side = int(cosines[axis] > 0)
+        return (axis, side) if abs(cosines[axis]) > LEVEL and self.open_sides[axis, side] else None
+
+    def side_height(self, axis: int, side: int) -> float:
+        return float(self.solid.center[2] + (side - 0.5) * self.solid.size[axis] * self.solid.pose[2, axis])
+
+    def closed(self, axis: int, side: int, farther: float) -> "Extent":
+        moved = np.zeros((3, 2), bool)
+        moved[axis, side] = True
+        return Extent(self.stretched(farther * moved), self.open_sides & ~moved)
+
+    def standing_on(self, floor: float) -> Solid:
+        under = self.open_side_towards(-Z)
+        return self.closed(*under, self.side_height(*under) - floor).solid if under else self.solid
 
 
 def close_sides(solid: Solid, points: Array, tolerance: float, sighting: Sighting) -> Extent:

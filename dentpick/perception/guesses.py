@@ -4,11 +4,14 @@ import math
 from collections.abc import Iterator
 
 import numpy as np
+from scipy.spatial import ConvexHull
 
 from dentpick.cell.arrays import Array
 from dentpick.cell.distance import BOX, CONE, CYLINDER
 from dentpick.cell.solid import Solid
 from dentpick.cell.transforms import Z, apply, frame_with_z, invert, rigid, rotation, unit
+from dentpick.perception.planes import plane_frame
+from dentpick.perception.sighting import Sighting
 
 FIRST_EDGE_RADIUS = 0.0008
 YAWS = np.linspace(0, math.pi, 60, endpoint=False)
@@ -16,7 +19,7 @@ HEADINGS = np.array([np.cos(YAWS), np.sin(YAWS)])
 ALIGNED, SQUARE = 0.985, 0.12  # cosines between normals that count as parallel, and as at right angles
 CONE_SLOPES = (0.15, 0.85)  # sines of the half angle
 AXES_TRIED = 60
-FEWEST_VOTES = 12
+FEWEST_VOTES, FEWEST_CORNERS = 12, 7
 LEAST_DEPTH = 0.01  # given to a solid of which only one face shows
 
 
@@ -139,3 +142,41 @@ def _cone(points: Array, normals: Array, axes_tried: Array, through: Array) -> I
         diameter = 2 * height * slope / math.sqrt(1 - slope * slope)
         pose = rigid(frame_with_z(axis), apex - axis * height / 2)
         yield Solid(CONE, np.array([diameter, diameter, height]), FIRST_EDGE_RADIUS, pose)
+
+
+def disc_guesses(points: Array, normals: Array, sighting: Sighting) -> Iterator[Solid]:
+    """A cylinder and a lying cone behind a round face, of which little else may show."""
+    facing = normals @ _commonest(normals) > ALIGNED
+    if facing.sum() < FEWEST_VOTES:
+        return
+    center, axes = plane_frame(points[facing], sighting.sensor)
+    local = (points - center) @ axes
+    level = np.median(local[facing, 2])
+    disc = _enclosing_circle(local[np.abs(local[:, 2] - level) < sighting.tolerance, :2], sighting.pitch)
+    if disc is None:
+        return
+    middle, diameter = center + axes @ np.append(disc[0], level), 2 * disc[1]
+    depth = max(level - local[:, 2].min(), LEAST_DEPTH)
+    pose = rigid(axes, middle - axes[:, 2] * depth / 2)
+    yield Solid(CYLINDER, np.array([diameter, diameter, depth]), FIRST_EDGE_RADIUS, pose)
+    if CONE_SLOPES[0] < axes[2, 2] < CONE_SLOPES[1]:  # its base leans back by its half angle
+        height = diameter / 2 / math.tan(math.asin(axes[2, 2]))
+        pose = rigid(frame_with_z(-axes[:, 2]), middle - axes[:, 2] * height / 2)
+        yield Solid(CONE, np.array([diameter, diameter, height]), FIRST_EDGE_RADIUS, pose)
+
+
+def _enclosing_circle(flat: Array, pitch: float) -> tuple[Array, float] | None:
+    """The centre and radius that most corners of the hull agree on. What hides an arc leaves few corners."""
+    if len(flat) < FEWEST_VOTES:
+        return None
+    corners = flat[ConvexHull(flat, qhull_options="QJ").vertices]
+    terms, squares = np.column_stack([2 * corners, np.ones(len(corners))]), (corners**2).sum(axis=1)
+    triples = np.random.default_rng(0).integers(len(corners), size=(AXES_TRIED, 3))
+    circles = (np.linalg.pinv(terms[triples]) @ squares[triples, None])[..., 0]
+    radii = np.sqrt(np.abs(circles[:, 2] + (circles[:, :2] ** 2).sum(axis=1)))
+    off = (np.linalg.norm(corners[:, None] - circles[:, :2], axis=2) - radii) / pitch
+    on_circle = np.abs(off[:, ((np.abs(off) < 1) - 2 * (off > 2)).sum(axis=0).argmax()]) < 1
+    *center, constant = np.linalg.lstsq(terms[on_circle], squares[on_circle])[0]
+    radius = math.sqrt(abs(constant + np.dot(center, center))) + pitch / 4
+    is_round = on_circle.sum() >= FEWEST_CORNERS and radius < np.ptp(flat, axis=0).max()
+    return (np.array(center), radius) if is_round else None

@@ -63,4 +63,14 @@ def _part(id: int, instance: Instance, indices: Array, points: Array, view: Fiel
     if shape in ("cube", "prism") and view.cuts_off(indices[members]):
         shape, reason = "other", "it runs out of the picture"
     own, no_heat = points.take(members, axis=0), np.zeros(len(members))
-    return Part(id, shape, instance.solid, instance.fit, indices[members], own, no_heat, reason=reason)
+    return Part(
+        id,
+        shape,
+        instance.solid,
+        instance.fit,
+        indices[members],
+        own,
+        no_heat,
+        instance.is_partly_hidden,
+        reason=reason,
+    )

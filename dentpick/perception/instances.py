@@ -9,18 +9,18 @@ from dentpick.cell.arrays import Array
 from dentpick.cell.distance import BOX, CONE
 from dentpick.cell.solid import Solid
 from dentpick.cell.task import Shape
-from dentpick.cell.transforms import Z, cross, rigid
+from dentpick.cell.transforms import cross, rigid
 from dentpick.cell.voxels import thinned
 from dentpick.perception.bodies import FEWEST_POINTS, Assembler, Body, is_speck
 from dentpick.perception.clusters import SOLID_COUNT, find_clusters
 from dentpick.perception.guesses import bounding_box
+from dentpick.perception.hidden_sides import CUBE_RATIO, completed
 from dentpick.perception.parts import Instance
 from dentpick.perception.robust import median, some
 from dentpick.perception.sighting import FreeSpace, Sighting
 from dentpick.perception.table import Table
 from dentpick.perception.view import flatten, point_pitch
 
-CUBE_RATIO = 1.15
 SWELL = 1.4  # a cluster within this many least rises of the table is a wave in it
 SHORTEST_WALL, LOWEST_WALL, WALL_SLIMNESS = 0.2, 0.025, 12
 
@@ -35,7 +35,8 @@ def find_instances(
     if len(points) < FEWEST_POINTS:
         return [], np.empty(0, int)
     pitch = point_pitch(flatten(points, sensor, some(points, 100).mean(axis=0)))
-    assembler, instances = Assembler(points, FreeSpace(table, pitch)), []
+    free_space = FreeSpace(table, pitch)
+    assembler, instances = Assembler(points, free_space), []
     unclaimed, is_stray = np.ones(len(points), bool), np.ones(len(points), bool)
     pending = find_clusters(points, pitch, table.noise)
     while pending:
@@ -60,11 +61,14 @@ def find_instances(
             instances.append(Instance("other", box, body.fit, body.members))
             unclaimed[body.members] = False
     primitives = [body for body in bodies if body.is_primitive]
-    solids = _settled(primitives, [instance.solid for instance in instances])
-    shares = _share_out(points, unclaimed, primitives, solids)
-    for body, solid, members in zip(primitives, solids, shares, strict=True):
+    wholes = list(completed(primitives, [instance.solid for instance in instances], free_space))
+    shares = _share_out(points, unclaimed, primitives, [solid for solid, _ in wholes])
+    for body, (solid, is_whole), members in zip(primitives, wholes, shares, strict=True):
         if len(members) >= FEWEST_POINTS:
-            instances.append(Instance(_shape_of(solid), _longest_side_first(solid), body.fit, members))
+            solid = _longest_side_first(solid)
+            instances.append(
+                Instance(_shape_of(solid), solid, body.fit, members, is_partly_hidden=not is_whole)
+            )
     rest = np.flatnonzero(unclaimed & ~is_stray)  # the flying pixels of the parts are among these
     clumps = find_clusters(points[rest], pitch, table.noise) if len(rest) >= SOLID_COUNT else []
     return instances, rest[np.concatenate([np.empty(0, int), *clumps])]
@@ -85,22 +89,6 @@ def _is_part(body: Body, points: Array, table: Table) -> bool:
     cell = span / 60
     thickness = len(thinned(points[body.members] * (1, 1, 0), cell)) * cell**2 / span
     return bool(span < WALL_SLIMNESS * thickness or height < thickness)
-
-
-def _settled(bodies: list[Body], others: list[Solid]) -> list[Solid]:
-    """Each solid with its hidden underside on the table, or on the part beneath."""
-    extents = [body.extent for body in bodies if body.extent]
-    solids = []
-    for body, extent in zip(bodies, extents, strict=True):
-        solid, support = extent.solid, body.sighting.floor
-        lowest = -solid.extreme(-Z)
-        if lowest > support + 0.005:
-            for other in [*others, *(each.solid for each in extents if each is not extent)]:
-                if other.extreme(Z) < lowest + body.sighting.tolerance + 0.002:
-                    drop = other.trace(solid.center[None], -Z[None], 1.0)[0]
-                    support = max(support, solid.center[2] - drop)
-        solids.append(extent.resting_on(support))
-    return solids
 
 
 def _share_out(points: Array, unclaimed: Array, bodies: list[Body], solids: list[Solid]) -> list[Array]:

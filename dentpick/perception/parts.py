@@ -54,6 +54,7 @@ class Instance:
     solid: Solid
     fit: float
     members: Array  # indices into the raised points
+    is_partly_hidden: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,6 +66,7 @@ class Part:
     indices: Array = field(repr=False)  # of its points in the scan
     points: Array = field(repr=False)
     defect_map: Array = field(repr=False)  # 0 to 1 for each point; from 0.5 up on a defect
+    is_partly_hidden: bool = False  # so that where one of its sides lies is a guess
     verdict: Verdict = "unsure"
     reason: str = ""  # why it is unsure
     score: float = 0.5

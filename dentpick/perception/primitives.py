@@ -1,33 +1,39 @@
 """Which box, cylinder or cone lies where a body's points are."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
 from dentpick.cell.arrays import Array
 from dentpick.cell.solid import Solid
 from dentpick.cell.transforms import unit
-from dentpick.perception.extents import Extent, close_sides
-from dentpick.perception.guesses import oriented_guesses, upright_guesses
+from dentpick.perception.extents import LEVEL, Extent, close_sides
+from dentpick.perception.guesses import disc_guesses, oriented_guesses, upright_guesses
 from dentpick.perception.refine import EVERYTHING, SHARP, UPRIGHT, narrowing, refine
 from dentpick.perception.robust import some, spread
 from dentpick.perception.sighting import Sighting
 
 ROUGH_POINTS, FINE_POINTS = 300, 2000
 BEYOND_RIVALRY = 0.95  # no other shape explains this share of a part's points
-BULK_COST = 0.3
+BULK_COST, LEANING_COST = 0.3, 0.1
+RIVALS_POLISHED = 3
 
 
 def fit_upright(points: Array, sighting: Sighting) -> Extent:
     """The usual case, which needs no normals."""
     guesses = upright_guesses(some(points, ROUGH_POINTS), sighting.floor)
-    return polish(_best(guesses, UPRIGHT, points, sighting, BEYOND_RIVALRY), points, sighting)
+    return polish(_ranked(guesses, UPRIGHT, points, sighting, BEYOND_RIVALRY)[0], points, sighting)
 
 
-def fit_any(points: Array, normals: Array, sighting: Sighting) -> Extent:
-    guesses = oriented_guesses(some(points, ROUGH_POINTS), some(normals, ROUGH_POINTS))
-    return polish(_best(guesses, SHARP, points, sighting), points, sighting)
+def fit_any(points: Array, normals: Array, sighting: Sighting) -> Iterator[Extent]:
+    """The best first."""
+    guesses = [
+        *oriented_guesses(some(points, ROUGH_POINTS), some(normals, ROUGH_POINTS)),
+        *disc_guesses(some(points, FINE_POINTS), some(normals, FINE_POINTS), sighting),
+    ]
+    for solid in _ranked(guesses, SHARP, points, sighting)[:RIVALS_POLISHED]:
+        yield polish(solid, points, sighting)
 
 
 def polish(solid: Solid, points: Array, sighting: Sighting) -> Extent:
@@ -39,9 +45,9 @@ def polish(solid: Solid, points: Array, sighting: Sighting) -> Extent:
     return close_sides(solid, points, tolerance, sighting)
 
 
-def _best(
+def _ranked(
     guesses: Iterable[Solid], free: Array, points: Array, sighting: Sighting, enough: float = 1
-) -> Solid:
+) -> list[Solid]:
     few, close = some(points, ROUGH_POINTS), max(4 * sighting.noise, 0.0006)
     rivals: list[tuple[float, Solid]] = []
     for guess in guesses:
@@ -49,7 +55,8 @@ def _best(
         misfit = np.minimum(np.abs(solid.distance(few)), close)
         # From above, a box explains a disc's points as well as a cylinder does, but it leaves corners bare.
         bulk = math.log(solid.silhouette(unit(sighting.sensor - solid.center)))
-        rivals.append((misfit.mean() / close + BULK_COST * bulk, solid))
+        is_leaning = free is not UPRIGHT and solid.underside()[2] > -LEVEL
+        rivals.append((misfit.mean() / close + BULK_COST * bulk + LEANING_COST * is_leaning, solid))
         if (misfit < close).mean() > enough and close < 0.001:
             break
-    return min(rivals, key=lambda rival: rival[0])[1]
+    return [solid for _, solid in sorted(rivals, key=lambda rival: rival[0])]

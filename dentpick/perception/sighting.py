@@ -44,12 +44,16 @@ class FreeSpace:
         points, normals = solid.surface(solid.size.max() / SAMPLES_ACROSS)
         facing = (unit(self._table.sensor - points) * normals).sum(axis=1)
         front = facing > 0.25
-        view = apply(invert(self._T_table_view), points[front])
+        empty = self.is_empty(points[front], (tolerance + self._cell * self._distance) / facing[front])
+        return float(facing[front] @ empty / (facing[front].sum() + 1e-9))
+
+    def is_empty(self, points: Array, tolerance: Array | float) -> Array:
+        """Where the sensor got no return, nothing is known to be empty."""
+        view = apply(invert(self._T_table_view), points)
         cells = ((view[:, :2] / view[:, 2:] + WIDEST_SLOPE) / self._cell).astype(int)
         column, row = cells.clip(0, len(self._depths) - 1).T
-        gap = (self._depths[row, column] - view[:, 2]) * facing[front]
-        empty = np.isfinite(gap) & (gap > tolerance + self._cell * self._distance)
-        return float(facing[front] @ empty / (facing[front].sum() + 1e-9))
+        gap = self._depths[row, column] - view[:, 2]
+        return np.asarray(np.isfinite(gap) & (gap > tolerance))
 
     @cached_property
     def _depths(self) -> Array:

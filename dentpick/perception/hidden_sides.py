@@ -1,0 +1,104 @@
+"""How far solids go on where other parts hide them."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from dentpick.cell.distance import BOX, CONE
+from dentpick.cell.solid import Solid
+from dentpick.cell.transforms import Z, apply
+from dentpick.perception.bodies import Body
+from dentpick.perception.extents import SIDES, Extent
+from dentpick.perception.sighting import FreeSpace
+
+CUBE_RATIO = 1.15
+STEP, INSET = 0.002, 0.001
+STEPS = np.arange(1, 41) * STEP
+BLIND_SPOT = 0.011  # room that a projector's shadow leaves behind any edge
+OVERLAP = 0.002  # by which fitted solids may enter one another
+
+
+def completed(bodies: list[Body], others: list[Solid], free_space: FreeSpace) -> Iterator[tuple[Solid, bool]]:
+    """Each body's likeliest solid, and whether the scan shows where all its sides are."""
+    extents = [body.extent for body in bodies if body.extent]
+    for k in np.argsort([extent.solid.extreme(Z) for extent in extents]):
+        neighbours = [Extent(solid) for solid in others] + extents[:k] + extents[k + 1 :]
+        extents[k] = _settled(extents[k], bodies[k], neighbours, free_space)
+    for body, extent in zip(bodies, extents, strict=True):
+        if body.is_in_full_view:
+            yield extent.solid, True
+        else:
+            solids = others + [each.solid for each in extents if each is not extent]
+            yield _grown(extent, body, solids, free_space)
+
+
+def _settled(extent: Extent, body: Body, neighbours: list[Extent], free_space: FreeSpace) -> Extent:
+    """With its unseen underside on the table, or on the part beneath."""
+    under = extent.open_side_towards(-Z)
+    if under is None:
+        return extent
+    floor, bottom = body.sighting.floor, extent.side_height(*under)
+    drop = bottom - floor
+    if drop > OVERLAP + body.sighting.tolerance + 0.002:
+        lower = [each for each in neighbours if each.solid.center[2] < bottom]
+        room, stop = _room(extent, under, body, [each.solid for each in lower], free_space, drop)
+        if stop is not None and lower[stop].open_side_towards(Z) is None:
+            drop = min(bottom - lower[stop].solid.extreme(Z), room + 2 * STEP)
+        elif stop is not None or room < drop - 2 * STEP:
+            drop = 0.0
+    return extent.closed(*under, drop)
+
+
+def _grown(extent: Extent, body: Body, others: list[Solid], free_space: FreeSpace) -> tuple[Solid, bool]:
+    """Hidden sides go as far as makes the solid most compact."""
+    rooms = np.zeros((3, 2))
+    for axis, side in np.argwhere(extent.open_sides).tolist():
+        room, stop = _room(extent, (axis, side), body, others, free_space, STEPS[-1])
+        if stop is not None and (axis, side) == extent.open_side_towards(Z):  # it carries that part
+            extent = extent.closed(axis, side, -others[stop].extreme(-Z) - extent.side_height(axis, side))
+        elif room > BLIND_SPOT:
+            rooms[axis, side] = room
+    size, spare = extent.solid.size, rooms.sum(axis=1)
+    if extent.solid.form == CONE or not spare.any():
+        return extent.solid, not spare.any()
+    can_be_cube = extent.solid.form == BOX and size.max() < CUBE_RATIO * (size + spare).min()
+    wanted = np.clip((size.max() if can_be_cube else np.median(size)) - size, 0, spare)
+    return extent.stretched(rooms * (wanted / np.maximum(spare, STEP))[:, None]), False
+
+
+def _room(
+    extent: Extent,
+    which: tuple[int, int],
+    body: Body,
+    others: list[Solid],
+    free_space: FreeSpace,
+    limit: float,
+) -> tuple[float, int | None]:
+    """How far a side can move out unnoticed, and which of the other solids stops it, if one does."""
+    (axis, side), solid = which, extent.solid
+    half = np.maximum(solid.size / 2 - INSET, 0)
+    face = np.insert(np.stack(np.meshgrid(*[np.linspace(-1, 1, 7)] * 2), -1).reshape(-1, 2), axis, 0, axis=1)
+    if solid.form != BOX:
+        face /= np.maximum(np.linalg.norm(face, axis=1, keepdims=True), 1)
+    steps = STEPS[: max(int(limit / STEP), 1)]
+    outward = SIDES[side] * solid.pose[:3, axis]
+    swept = apply(solid.pose, face * half) + (solid.size[axis] / 2 + steps)[:, None, None] * outward
+    points = swept.reshape(-1, 3)
+    blocked = (
+        np.array(
+            [
+                *(other.distance(points) < -OVERLAP / 2 for other in others),
+                free_space.is_empty(points, body.sighting.tolerance),
+                points[:, 2] < body.sighting.floor - OVERLAP,
+            ]
+        )
+        .reshape(-1, *swept.shape[:2])
+        .sum(axis=2)
+        >= 2
+    )
+    if not blocked.any():
+        return float(steps[-1]), None
+    first = int(blocked.any(axis=0).argmax())
+    # What stops it within the next few steps is still the better explanation.
+    stops = np.flatnonzero(blocked[: len(others), first : first + 3].any(axis=1))
+    return first * STEP, int(stops[0]) if len(stops) else None
