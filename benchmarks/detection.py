@@ -33,18 +33,19 @@ def score(name, seed, scenes):
         for mode, shown in zip(parts, (scan, replace(scan, colors=None)), strict=True):
             found = [part.moved(scan.T_world_scan) for part in dentpick.inspect(shown, simulator.cell).parts]
             parts[mode] += part_records(episode, found)
-    lines = []
-    for mode, records in parts.items():
-        sound = [part["verdict"] for part in records if not part["defect"]]
-        flawed = [part["verdict"] for part in records if part["defect"]]
-        lines.append(
-            f"{name:22} {mode:10} F1 {defect_f1(records):.3f}"
-            f"  sound rejected {sound.count('defective')}/{len(sound)}"
-            f"  defective passed {flawed.count('clean')}/{len(flawed)}"
-            f"  unsure {np.mean([part['verdict'] == 'unsure' for part in records]):.3f}"
-            f"  shapes {np.mean([part['seen_as'] == part['shape'] for part in records]):.3f}"
-        )
-    return "\n".join(lines)
+    return "\n".join(f"{name:22} {mode:10} {describe(records)}" for mode, records in parts.items())
+
+
+def describe(records):
+    sound = [part["verdict"] for part in records if not part["defect"]]
+    flawed = [part["verdict"] for part in records if part["defect"]]
+    return (
+        f"F1 {defect_f1(records):.3f}"
+        f"  sound rejected {sound.count('defective')}/{len(sound)}"
+        f"  defective passed {flawed.count('clean')}/{len(flawed)}"
+        f"  unsure {np.mean([part['verdict'] == 'unsure' for part in records]):.3f}"
+        f"  shapes {np.mean([part['seen_as'] == part['shape'] for part in records]):.3f}"
+    )
 
 
 if __name__ == "__main__":

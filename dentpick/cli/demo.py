@@ -7,13 +7,14 @@ import typer
 
 from dentpick.cli.options import (
     CellFile,
+    Detector,
     NoRecovery,
     Scenario,
     Seed,
     Sensor,
+    chosen_cell,
     complain,
     provenance,
-    simulated_cell,
     write_json,
 )
 from dentpick.policies.language import parse
@@ -32,11 +33,12 @@ def demo(
     trial: Annotated[int | None, typer.Option(min=0, help="Replay this trial of `dentpick trials`.")] = None,
     scenario: Scenario = "paper",
     sensor: Sensor = None,
+    detector: Detector = None,
     no_recovery: NoRecovery = False,
     cell: CellFile = None,
 ) -> int:
     """Carry out one instruction in the simulator, and save an animation and a picture of it."""
-    config = simulated_cell(cell, sensor, no_recovery)
+    config = chosen_cell(cell, detector, sensor, no_recovery)
     if instruction is not None:
         parse(instruction)  # refuse before the slow imports
     out.mkdir(parents=True, exist_ok=True)

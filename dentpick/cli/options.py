@@ -19,7 +19,7 @@ Json = Annotated[bool, typer.Option("--json", help="Print one JSON object a line
 Seed = Annotated[int, typer.Option(min=0, help="One seed always gives the same trials.")]
 Scenario = Annotated[str, typer.Option(help="paper or disturbed.")]
 Sensor = Annotated[
-    str | None, typer.Option(help="ideal, laser, structured or consumer.", show_default="the cell's")
+    str | None, typer.Option(help="ideal, laser, structured, consumer or vizum.", show_default="the cell's")
 ]
 Units = Annotated[
     str | None, typer.Option(help="The file's unit: m, cm, mm, um or in.", show_default="m or mm, by size")
@@ -34,12 +34,21 @@ SensorAt = Annotated[
         metavar="X Y Z", help="Where the sensor was, in metres.", show_default="found from the scan"
     ),
 ]
+Detector = Annotated[
+    str | None,
+    typer.Option(help="residual, or multicue for the paper's five cues.", show_default="the cell's"),
+]
 NoRecovery = Annotated[bool, typer.Option("--no-recovery", help="One attempt, with no second look.")]
 
 
-def simulated_cell(path: Path | None, sensor: str | None, no_recovery: bool) -> Cell:
+def chosen_cell(
+    path: Path | None, detector: str | None, sensor: str | None = None, no_recovery: bool = False
+) -> Cell:
+    """The cell file, with what the options override."""
     return load_cell(path).replace(
-        camera={"sensor": sensor} if sensor else {}, recovery={"enabled": False} if no_recovery else {}
+        inspection={"detector": detector} if detector else {},
+        camera={"sensor": sensor} if sensor else {},
+        recovery={"enabled": False} if no_recovery else {},
     )
 
 

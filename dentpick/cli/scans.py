@@ -16,10 +16,12 @@ from dentpick.cell.task import Task
 from dentpick.cli.options import (
     CellFile,
     DepthScale,
+    Detector,
     IntrinsicsText,
     Json,
     SensorAt,
     Units,
+    chosen_cell,
     complain,
     print_json,
     provenance,
@@ -38,10 +40,11 @@ def inspect(
     intrinsics: IntrinsicsText = None,
     depth_scale: DepthScale = None,
     sensor_at: SensorAt = None,
+    detector: Detector = None,
     cell: CellFile = None,
 ) -> int:
     """Find the parts in scans, and their dents and scratches."""
-    config, status = load_cell(cell), 0
+    config, status = chosen_cell(cell, detector), 0
     if out:
         stem, uses = Counter(path.stem.casefold() for path in set(scans)).most_common(1)[0]
         if uses > 1:
@@ -91,11 +94,12 @@ def plan(
     intrinsics: IntrinsicsText = None,
     depth_scale: DepthScale = None,
     sensor_at: SensorAt = None,
+    detector: Detector = None,
     cell: CellFile = None,
 ) -> int:
     """Choose the part that an instruction means, and a grasp on it. Nothing moves."""
     try:
-        config = load_cell(cell)
+        config = chosen_cell(cell, detector)
         cloud = dentpick.read_scan(
             scan, units=units, intrinsics=intrinsics, depth_scale=depth_scale, sensor_at=sensor_at
         )

@@ -11,12 +11,13 @@ import typer
 from dentpick.cell.errors import InputError
 from dentpick.cli.options import (
     CellFile,
+    Detector,
     NoRecovery,
     Scenario,
     Seed,
     Sensor,
+    chosen_cell,
     provenance,
-    simulated_cell,
     write_json,
 )
 
@@ -30,6 +31,7 @@ def trials(
     scenario: Scenario = "paper",
     workers: Annotated[int | None, typer.Option(min=1, max=512, show_default="one a core")] = None,
     sensor: Sensor = None,
+    detector: Detector = None,
     no_recovery: NoRecovery = False,
     cell: CellFile = None,
 ) -> int:
@@ -42,7 +44,7 @@ def trials(
     from dentpick.evaluation.runner import run_trials
     from dentpick.evaluation.summary import summarise
 
-    config = simulated_cell(cell, sensor, no_recovery)
+    config = chosen_cell(cell, detector, sensor, no_recovery)
     check_scenario(scenario)
     settings = {"count": count, "seed": seed, "scenario": scenario, **provenance(config)}
     _claim(out, settings)
@@ -59,6 +61,7 @@ def trials(
     options = [
         *(["--cell", str(cell)] if cell else []),
         *(["--sensor", sensor] if sensor else []),
+        *(["--detector", detector] if detector else []),
         *["--no-recovery"] * no_recovery,
     ]
     replay = shlex.join(

@@ -12,6 +12,7 @@ from scipy.spatial.transform import Rotation
 from dentpick.cell.arrays import Array
 from dentpick.cell.config import Cell, load_cell
 from dentpick.cell.errors import InputError
+from dentpick.cell.scan import Scan
 from dentpick.cell.task import Condition, Location, PlaceName, Shape
 from dentpick.cell.transforms import X, rigid, rotation
 from dentpick.evaluation.episode import Episode, Simulator
@@ -132,14 +133,24 @@ class PickEnv(gymnasium.Env[Observation, Array]):
     def _look(self) -> tuple[Observation, dict[str, Any]]:
         self._scan, self._workspace = self._episode.camera.capture(), None
         scan, instruction = self._scan, self._episode.instruction
-        assert scan.grid
-        assert scan.colors is not None
-        depth = scan.points[:, 2].reshape(scan.grid)
+        depth, rgb = self._images(scan)
         observation = {
             "depth": np.where(depth < FARTHEST, depth, np.float32(0)),
-            "rgb": scan.colors.reshape(*scan.grid, 3).copy(),
+            "rgb": rgb,
             "task": np.array(
                 [values.index(getattr(instruction.task, name)) for name, values in TASK_FIELDS.items()]
             ),
         }
         return observation, {"scan": scan, "instruction": instruction.text}
+
+    def _images(self, scan: Scan) -> tuple[Array, Array]:
+        """An unordered cloud is drawn over its sensor's field, with 0 where no point falls."""
+        assert scan.colors is not None
+        if scan.grid:
+            return scan.points[:, 2].reshape(scan.grid), scan.colors.reshape(*scan.grid, 3).copy()
+        lens, shape = self._simulator.stage.intrinsics, (self.cell.camera.height, self.cell.camera.width)
+        shares = (lens.project(scan.points) + 0.5) / (lens.width, lens.height)
+        column, row = (shares * shape[::-1]).astype(int).T
+        depth, rgb = np.zeros(shape, np.float32), np.zeros((*shape, 3), np.uint8)
+        depth[row, column], rgb[row, column] = scan.points[:, 2], scan.colors
+        return depth, rgb

@@ -1,6 +1,7 @@
 """What an inspection reports. Lengths are metres."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
@@ -25,7 +26,7 @@ class Defect:
     length: float
     width: float
     footprint: Array = field(repr=False)  # points on the fitted surface that cover it
-    cues: dict[str, float] = field(default_factory=dict)  # the paper's five, as an explanation
+    cues: Mapping[str, float] = field(default_factory=dict, repr=False)  # the paper's five, as an explanation
     raised: bool = False  # a bump or burr, whose height is `depth`
 
     def moved(self, T: Array) -> "Defect":
@@ -42,7 +43,7 @@ class Defect:
             "center": rounded(self.center),
             **sizes,
             "raised": self.raised,
-            "cues": self.cues,
+            "cues": dict(self.cues),
         }
 
 

@@ -10,6 +10,7 @@ from dentpick.cell.config import Cell
 from dentpick.cell.scan import Intrinsics, Scan
 from dentpick.sim.sensor import PRESETS, Sensor
 from dentpick.sim.stage import Stage
+from dentpick.sim.sweep import LENS, SweptSensor
 from dentpick.sim.world import World
 
 EXPOSURE = 1 / 30
@@ -17,6 +18,8 @@ EXPOSURE = 1 / 30
 
 def camera_stage(cell: Cell) -> Stage:
     camera = cell.camera
+    if camera.sensor == "vizum":
+        return Stage(cell, LENS, camera.T_world_camera)
     intrinsics = Intrinsics.from_fov(camera.width, camera.height, math.radians(camera.fov_deg))
     return Stage(cell, intrinsics, camera.T_world_camera)
 
@@ -24,10 +27,11 @@ def camera_stage(cell: Cell) -> Stage:
 class SimCamera:
     def __init__(self, world: World, stage: Stage, rng: np.random.Generator) -> None:
         self._world, self._stage = world, stage
-        self._sensor = Sensor(PRESETS[world.cell.camera.sensor], rng)
+        preset = world.cell.camera.sensor
+        self._sensor = (SweptSensor if preset == "vizum" else Sensor)(PRESETS[preset], rng)
         self.calibration: Array = stage.T_world_camera  # the pose that scans claim; a scenario may spoil it
 
     def capture(self) -> Scan:
         self._world.wait(EXPOSURE)
         frame = self._stage.render(self._world.props())
-        return replace(self._sensor.scan(frame), T_world_scan=self.calibration)
+        return replace(self._sensor.scan(frame), T_world_scan=self.calibration, origin_stated=True)

@@ -34,7 +34,7 @@ class Frame:
 
     @property
     def rgb(self) -> Array:
-        return self.rgba.view(np.uint8).reshape(*self.rgba.shape, 4)[..., :3]
+        return unpacked(self.rgba)
 
     def copy(self) -> "Frame":
         return Frame(self.intrinsics, *(image.copy() for image in self._images()))
@@ -47,6 +47,10 @@ class Frame:
 
     def _images(self) -> tuple[Array, ...]:
         return self.depth, self.rgba, self.instances, self.defects, self.plane_distance
+
+
+def unpacked(rgba: Array) -> Array:
+    return rgba.view(np.uint8).reshape(*rgba.shape, 4)[..., :3]
 
 
 @kernel

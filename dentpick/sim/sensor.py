@@ -1,14 +1,14 @@
 """What a triangulating depth sensor does to a perfect depth image."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import ndtri
 
 from dentpick.cell.arrays import Array, kernel
 from dentpick.cell.scan import Scan
-from dentpick.sim.raster import Frame
+from dentpick.sim.raster import Frame, unpacked
 
 REFERENCE_RANGE = 0.92  # where `noise` holds: the middle of the default cell's table
 CORRELATED_SHARE = 0.3  # of the variance; it is blurred over 3×3 pixels
@@ -35,6 +35,8 @@ PRESETS = {
     "consumer": SensorModel(
         0.0015, 0.002, baseline=0.075, steepest_deg=72, flying=0.5, dropout=0.01, step=0.002
     ),
+    # The data sheet gives 0.093 mm repeatability and 0.5 mm accuracy at 0.8 m.
+    "vizum": SensorModel(0.000123, 0.0005, baseline=0.08, steepest_deg=78, flying=0.1, dropout=0.002),
 }
 
 
@@ -51,11 +53,16 @@ class Sensor:
 
     def measure(self, frame: Frame) -> tuple[Array, Array]:
         """Depth in metres, NaN where there is no return, and RGB."""
+        return self._spoil(frame.depth, frame.plane_distance, frame.rgba, *frame.intrinsics.slopes())
+
+    def _spoil(
+        self, exact: Array, plane_distance: Array, rgba: Array, across: Array, down: Array
+    ) -> tuple[Array, Array]:
         model = self._model
         if model is None:
-            return np.where(np.isinf(frame.depth), np.float32(np.nan), frame.depth), frame.rgb
-        height, width = frame.depth.shape
-        across, down = (slopes.astype(np.float32) for slopes in frame.intrinsics.slopes())
+            return np.where(np.isinf(exact), np.float32(np.nan), exact), unpacked(rgba)
+        height, width = exact.shape
+        across, down = across.astype(np.float32), down.astype(np.float32)
         dice = self._rng.bit_generator.random_raw((height + 2, width + 2)).view(np.uint16)
         dice = dice.reshape(height + 2, width + 2, 4)
         warp_across, warp_down = (
@@ -63,14 +70,14 @@ class Sensor:
             for phase, count in zip(self._warp_phases, (width, height), strict=True)
         )
         depth = _add_noise(
-            frame.depth, frame.plane_distance, across, down, warp_across, warp_down, dice, GAUSSIAN,
+            exact, plane_distance, across, down, warp_across, warp_down, dice, GAUSSIAN,
             model.noise, math.cos(math.radians(model.steepest_deg)), model.dropout,
         )  # fmt: skip
-        _spoil_edges(depth, frame.depth, across, dice, model.baseline, model.flying)
+        _spoil_edges(depth, exact, across, dice, model.baseline, model.flying)
         if model.step:
             disparity_step = model.step / REFERENCE_RANGE**2
             depth = 1 / (np.round(1 / (depth * disparity_step)) * disparity_step)
-        return depth, replace(frame, rgba=_add_grain(frame.rgba, dice)).rgb
+        return depth, unpacked(_add_grain(rgba, dice))
 
 
 @kernel

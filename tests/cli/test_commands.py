@@ -54,6 +54,23 @@ def test_inspect_goes_on_after_a_bad_file(dentpick, truth, tmp_path):
 
 
 @pytest.mark.usefixtures("truth")
+def test_the_detector_can_be_chosen(dentpick):
+    for detector, kind in ("residual", "dent"), ("multicue", "other"):
+        cube = json.loads(dentpick(f"inspect scan.pcd --json --detector {detector}")[1])["parts"][1]
+        assert (cube["defects"][0]["kind"], len(cube["defects"][0]["cues"])) == (kind, 5)
+    assert dentpick("inspect scan.pcd --detector magic")[0] == 2
+
+
+def test_a_depth_image_is_inspected(dentpick, bench, part, tmp_path):
+    scan = bench([part("cylinder", defect="dent")]).camera.capture()
+    steps = np.nan_to_num(scan.points[:, 2] * 10000).round().astype(np.uint16)
+    Image.fromarray(steps.reshape(scan.grid)).save(tmp_path / "depth.png")
+    k = scan.intrinsics
+    line = f"inspect depth.png --intrinsics {k.fx},{k.fy},{k.cx},{k.cy} --depth-scale 0.0001"
+    assert re.search(r"cylinder 50\.\d × 50\.\d × (69\.9|70\.\d) mm: defective \(dent", dentpick(line)[1])
+
+
+@pytest.mark.usefixtures("truth")
 @pytest.mark.parametrize(
     ("words", "exit", "status"),
     [("dented cube", 0, "ok"), ("dented cone", 1, "no_match"), ("spoon", 1, "not_understood")],

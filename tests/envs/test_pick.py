@@ -72,3 +72,13 @@ def test_resets_leak_neither_memory_nor_files(env):
         readings.append(usage())
     assert readings[1][0] - readings[0][0] < 15
     assert readings[1][1] <= readings[0][1]
+
+
+def test_an_unordered_cloud_is_observed_as_images_and_can_be_picked_from():
+    with gymnasium.make("dentpick/Pick-v0", cell=dentpick.Cell().replace(camera={"sensor": "vizum"})) as env:
+        observation, info = env.reset(seed=0, options={"instruction": "pick any part"})
+        assert observation in env.observation_space
+        middle = observation["depth"][200:280, 280:360]
+        assert np.median(middle[middle > 0]) == pytest.approx(0.92, abs=0.03)
+        grasp = dentpick.plan(info["scan"], info["instruction"]).grasp
+        assert env.step(env.unwrapped.action_for(grasp))[1] == 1

@@ -1,0 +1,104 @@
+"""The paper's five geometric cues (equations 3 and 4), and defects explained by them."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
+from functools import cache, cached_property, partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from dentpick.cell.arrays import Array
+from dentpick.cell.voxels import centroids
+from dentpick.perception.parts import Part
+
+if TYPE_CHECKING:
+    from scipy.spatial import KDTree
+
+NAMES = ("curvature", "normal_variation", "plane_residual", "concavity", "density")
+RADII = (0.005, 0.010, 0.020)
+VOXELS_A_RADIUS = 2.5  # for explanations: the paper's 5 mm voxels would erase a scratch
+POINTS_AT_ONCE = 20_000
+Scale = tuple["KDTree", Array]  # voxels, and their cues at one radius
+
+
+def five_cues(points: Array, sensor: Array, radius: float) -> Array:
+    """5×N, in the order of `NAMES`. Each runs from 0 to 1 between its 5th and 95th percentiles."""
+    count, middles, covariances = np.empty(len(points)), np.empty_like(points), np.empty((len(points), 3, 3))
+    for own, i, k in _neighbourhoods(points, radius):
+        count[own] = np.bincount(i)
+        offsets = (points[k] - points[own][i]).T
+        shift = _means(i, offsets)
+        moments = _means(i, (offsets[:, None] * offsets).reshape(9, -1)).reshape(3, 3, -1)
+        middles[own], covariances[own] = points[own] + shift.T, (moments - shift[:, None] * shift).T
+    spreads, axes = np.linalg.eigh(covariances)
+    normals = axes[..., 0] * np.copysign(1, (axes[..., 0] * (sensor - points)).sum(axis=1, keepdims=True))
+    cues = np.empty((5, len(points)))
+    cues[0], cues[4] = spreads[:, 0] / (spreads.sum(axis=1) + 1e-15), np.abs(count - np.median(count))
+    for own, i, k in _neighbourhoods(points, radius):
+        normal = normals[own][i]
+        heights = np.einsum("ij,ij->i", normal, points[k] - middles[own][i])
+        agreement = np.abs(np.einsum("ij,ij->i", normal, normals[k]))
+        cues[1:4, own] = _means(i, np.array([1 - agreement, np.abs(heights), np.maximum(-heights, 0)]))
+    low, high = np.percentile(cues, [5, 95], axis=1, keepdims=True)
+    return np.asarray(np.clip((cues - low) / (high - low + 1e-12), 0, 1))
+
+
+def strongest(by_radius: list[Array]) -> dict[str, float]:
+    """A patch's mean cues, at the radius where together they respond most."""
+    means = max((cues.mean(axis=1) for cues in by_radius), key=np.sum)
+    return dict(zip(NAMES, means.round(3).tolist(), strict=True))
+
+
+def explained(part: Part, sensor: Array) -> Part:
+    """The part with cues for each of its defects, worked out only if someone reads them."""
+    scales = cache(partial(_scales, part.points, sensor))
+    defects = (replace(defect, cues=_Explanation(scales, defect.footprint)) for defect in part.defects)
+    return replace(part, defects=tuple(defects))
+
+
+class _Explanation(Mapping[str, float]):
+    def __init__(self, scales: Callable[[], list[Scale]], footprint: Array) -> None:
+        self._scales, self._footprint = scales, footprint
+
+    @cached_property
+    def _cues(self) -> dict[str, float]:
+        return strongest([cues[:, voxels.query(self._footprint)[1]] for voxels, cues in self._scales()])
+
+    def __getitem__(self, name: str) -> float:
+        return self._cues[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(NAMES)
+
+    def __len__(self) -> int:
+        return len(NAMES)
+
+    def __repr__(self) -> str:
+        return repr(self._cues)
+
+    def __reduce__(self) -> tuple[type, tuple[dict[str, float]]]:
+        return dict, (self._cues,)
+
+
+def _scales(points: Array, sensor: Array) -> list[Scale]:
+    voxels = {radius: centroids(points, radius / VOXELS_A_RADIUS)[0] for radius in RADII}
+    return [(_tree(each), five_cues(each, sensor, radius)) for radius, each in voxels.items()]
+
+
+def _neighbourhoods(points: Array, radius: float) -> Iterator[tuple[slice, Array, Array]]:
+    """For each run of points, every pair of one of them and a point within the radius, itself included."""
+    tree = _tree(points)
+    for start in range(0, len(points), POINTS_AT_ONCE):
+        own = slice(start, start + POINTS_AT_ONCE)
+        pairs = _tree(points[own]).sparse_distance_matrix(tree, radius, output_type="ndarray")
+        yield own, pairs["i"].copy(), pairs["j"]
+
+
+def _means(groups: Array, rows: Array) -> Array:
+    return np.array([np.bincount(groups, row) for row in rows]) / np.bincount(groups)
+
+
+def _tree(points: Array) -> "KDTree":
+    from scipy.spatial import KDTree  # late: most inspections never need it
+
+    return KDTree(points)
