@@ -29,11 +29,10 @@ class SweptSensor(Sensor):
         rows, columns = self._pixels()
         across, down = LENS.slopes()
         # The baseline lies along the sweep, so each line is a column of the image that is measured.
-        depth, rgb = self._spoil(
-            *(image[rows, columns] for image in (frame.depth, frame.plane_distance, frame.rgba)),
-            down[rows[0]],
-            across[columns].mean(axis=1),
+        exact, planes, rgba = (
+            each[rows, columns] for each in (frame.depth, frame.plane_distance, frame.rgba)
         )
+        depth, rgb = self._spoil(exact, planes, rgba, down[rows[0]], across[columns].mean(axis=1))
         instances = frame.instances[rows, columns]
         metal = (instances > 0) & (instances != ROBOT_INSTANCE)
         depth[metal & (self._runs(self.metal_dropout, DROPOUT_RUN) > 0)] = np.nan

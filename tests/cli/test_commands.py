@@ -67,7 +67,9 @@ def test_a_depth_image_is_inspected(dentpick, bench, part, tmp_path):
     Image.fromarray(steps.reshape(scan.grid)).save(tmp_path / "depth.png")
     k = scan.intrinsics
     line = f"inspect depth.png --intrinsics {k.fx},{k.fy},{k.cx},{k.cy} --depth-scale 0.0001"
-    assert re.search(r"cylinder 50\.\d × 50\.\d × (69\.9|70\.\d) mm: defective \(dent", dentpick(line)[1])
+    (found,) = json.loads(dentpick(line + " --json")[1])["parts"]
+    assert found["size"] == pytest.approx([0.05, 0.05, 0.07], abs=0.0003)
+    assert found["defects"][0]["depth"] == pytest.approx(0.003, abs=0.0003)
 
 
 @pytest.mark.usefixtures("truth")
