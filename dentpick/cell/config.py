@@ -1,14 +1,16 @@
 """The cell file: one frozen, validated description of the camera, arm, gripper and table."""
 
 import math
+import re
 import tomllib
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, get_args
 
 import numpy as np
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, ValidationInfo, model_validator
 
 from dentpick.cell.errors import InputError
+from dentpick.cell.task import Shape, name_words
 
 Positive = Annotated[float, Field(gt=0)]
 Small = Annotated[float, Field(gt=0, le=0.5)]  # the bound catches millimetres typed for metres
@@ -18,6 +20,27 @@ Point = tuple[Coordinate, Coordinate, Coordinate]
 Row = tuple[float, float, float, float]
 PerJoint = Annotated[tuple[float, ...], Field(min_length=6, max_length=6)]
 AnyCase = BeforeValidator(lambda word: word.strip().lower() if isinstance(word, str) else word)
+Depth = Annotated[float, Field(gt=0, le=0.02)]
+MESH_SUFFIXES = (".stl", ".obj", ".ply")
+
+
+def _beside_cell_file(path: Path, info: ValidationInfo) -> Path:
+    path = ((info.context or Path()) / path.expanduser()).resolve()
+    if not path.is_file():
+        raise ValueError(f"no such file: {path}")
+    return path
+
+
+def _part_name(name: str) -> str:
+    if not re.fullmatch(r"[^\W_]+([ _-][^\W_]+)*", name):
+        raise ValueError("a part's name is letters and digits, with one space, _ or - between words")
+    if name.casefold() in ("any", "other", *get_args(Shape)):
+        raise ValueError("that name is taken by a built-in shape")
+    return name
+
+
+File = Annotated[Path, AfterValidator(_beside_cell_file)]
+PartName = Annotated[str, AfterValidator(_part_name)]
 
 
 class Section(BaseModel):
@@ -130,7 +153,7 @@ class Place(Section):
 
 
 class Region(Section):
-    """A box in the scan's own frame, outside which points are ignored."""
+    """A box whose sides run along the axes."""
 
     low: tuple[float, float, float]
     high: tuple[float, float, float]
@@ -151,10 +174,36 @@ class Fixture(Section):
 
 class InspectionConfig(Section):
     detector: Annotated[Literal["residual", "multicue"], AnyCase] = "residual"
-    region: Region | None = None
-    reject_dent_depth: float = Field(0.0003, gt=0, le=0.02)
-    reject_scratch_depth: float = Field(0.0003, gt=0, le=0.02)
-    max_detectable_depth: float = Field(0.001, gt=0, le=0.02)
+    region: Region | None = None  # in the scan's own frame; points outside it are ignored
+    reject_dent_depth: Depth = 0.0003
+    reject_scratch_depth: Depth = 0.0003
+    max_detectable_depth: Depth = 0.001
+
+
+class PartConfig(Section):
+    """A named part: what a good one looks like, and how far another may depart from that."""
+
+    mesh: File | None = None
+    scan: File | None = None
+    units: Annotated[Literal["m", "cm", "mm", "in"] | None, AnyCase] = None
+    size_tolerance: Depth = 0.001
+    surface_tolerance: Depth = 0.0005
+    edge_radius: float = Field(0.0005, ge=0, le=0.005)
+    reject_dent_depth: Depth | None = None
+    reject_scratch_depth: Depth | None = None
+    ignore: tuple[Region, ...] = ()  # in the frame of the mesh or scan
+
+    @model_validator(mode="after")
+    def _has_one_reference(self) -> Self:
+        if (self.mesh is None) == (self.scan is None):
+            raise ValueError("give either a mesh or a scan of a good part")
+        if self.mesh and self.mesh.suffix.lower() not in MESH_SUFFIXES:
+            raise ValueError(f"{self.mesh.name} is not an STL, OBJ or PLY file: export it as one")
+        return self
+
+    def limits(self, usual: InspectionConfig) -> InspectionConfig:
+        own = self.model_dump(include={"reject_dent_depth", "reject_scratch_depth"}, exclude_none=True)
+        return usual.model_copy(update=own)
 
 
 class RecoveryConfig(Section):
@@ -166,6 +215,7 @@ class RecoveryConfig(Section):
 class SimulationConfig(Section):
     defect_grip_loss: float = Field(1.0, ge=0, le=1)
     part_density: Positive = 2700.0
+    spawn: tuple[str, ...] = ()  # shapes and names; by default the parts with a mesh, or else the shapes
 
 
 class Cell(Section):
@@ -182,9 +232,25 @@ class Cell(Section):
         min_length=1,
     )
     fixtures: tuple[Fixture, ...] = ()
+    parts: dict[PartName, PartConfig] = {}
     inspection: InspectionConfig = InspectionConfig()
     recovery: RecoveryConfig = RecoveryConfig()
     simulation: SimulationConfig = SimulationConfig()
+
+    @model_validator(mode="after")
+    def _names_are_sound(self) -> Self:
+        if len({name_words(name) for name in self.parts}) < len(self.parts):
+            raise ValueError("parts: two names would be spoken alike")
+        known = [*get_args(Shape), *(name for name, part in self.parts.items() if part.mesh)]
+        for kind in set(self.simulation.spawn) - set(known):
+            raise ValueError(f'simulation.spawn: "{kind}" is no shape or part with a mesh: choose from {", ".join(known)}')
+        return self
+
+    @property
+    def spawned(self) -> tuple[str, ...]:
+        """The shapes and named parts that the simulator draws its scenes from."""
+        meshes = tuple(name for name, part in self.parts.items() if part.mesh)
+        return self.simulation.spawn or meshes or get_args(Shape)
 
     def replace(self, **sections: Any) -> "Cell":
         """A copy with some settings changed, as in `cell.replace(camera={"sensor": "ideal"})`."""
@@ -207,14 +273,14 @@ def load_cell(path: str | Path | None) -> Cell:
         raise InputError(f"{path}: {error.strerror}") from error
     except ValueError as error:
         raise InputError(f"{path}: not a UTF-8 TOML file: {error}") from error
-    return _validate(settings, str(path))
+    return _validate(settings, str(path), Path(path).parent)
 
 
-def _validate(settings: dict[str, Any], source: str) -> Cell:
+def _validate(settings: dict[str, Any], source: str, folder: Path | None = None) -> Cell:
     try:
-        return Cell.model_validate(settings)
+        return Cell.model_validate(settings, context=folder)
     except ValidationError as error:
         first = error.errors()[0]
         cause = "no such setting" if first["type"] == "extra_forbidden" else first["msg"]
-        name = ".".join(map(str, first["loc"]))
-        raise InputError(f"{source}: {name}: {cause.removeprefix('Value error, ')}") from error
+        name = ".".join(str(key) for key in first["loc"] if key != "[key]")
+        raise InputError(": ".join(filter(None, [source, name, cause.removeprefix("Value error, ")]))) from error

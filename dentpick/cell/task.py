@@ -12,6 +12,11 @@ PlaceName = Literal["bin", "left", "right"]
 Constraint = Literal["stable_grasp", "collision_free", "avoid_defects", "gentle"]
 
 
+def name_words(name: str) -> tuple[str, ...]:
+    """A part's name as it is spoken: `Motor_mount` is "motor mount"."""
+    return tuple(name.casefold().replace("_", " ").replace("-", " ").split())
+
+
 @dataclass(frozen=True)
 class Task:
     action: Action = "pick"
@@ -20,10 +25,16 @@ class Task:
     location: Location | None = None
     place: PlaceName | None = None
     constraints: tuple[Constraint, ...] = ("stable_grasp", "collision_free")
+    name: str | None = None  # of a part in the cell file
+
+    @property
+    def kind(self) -> str:
+        """The name or shape asked for, or "any"."""
+        return self.name or self.shape
 
     def describe_target(self) -> str:
         """The part asked for, as in "dented cube on the left"."""
         condition = {"any": "", "dent": "dented", "scratch": "scratched"}.get(self.defect, self.defect)
         where = {None: "", "center": "in the center", "front": "at the front", "back": "at the back"}
-        noun = "part" if self.shape == "any" else self.shape
+        noun = "part" if self.kind == "any" else self.kind
         return f"{condition} {noun} {where.get(self.location, f'on the {self.location}')}".strip()

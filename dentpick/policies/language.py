@@ -1,14 +1,14 @@
 """From an instruction to a task. Every word is accounted for, or the instruction is refused."""
 
 import re
-from typing import Any, NamedTuple
+from collections.abc import Iterable
+from typing import Any, NamedTuple, get_args
 
-from dentpick.cell.errors import NotUnderstood
-from dentpick.cell.task import Task
-from dentpick.policies.lexicon import LEXICON, Role
+from dentpick.cell.errors import InputError, NotUnderstood
+from dentpick.cell.task import Shape, Task, name_words
+from dentpick.policies.lexicon import LEXICON, Lexicon, Role
 
 LONGEST_INSTRUCTION = 500
-LONGEST_PHRASE = max(map(len, LEXICON))
 CONTRACTIONS = {"that's": "that is", "n't": " not"}
 
 # Patterns over the roles' letters. A negation can stand only before what it negates.
@@ -31,9 +31,10 @@ class Token(NamedTuple):
     words: str
 
 
-def parse(instruction: str) -> Task:
-    """Raises `NotUnderstood`, naming the words, rather than guess."""
-    tokens = _tokenise(instruction)
+def parse(instruction: str, names: Iterable[str] = ()) -> Task:
+    """`names` are the cell's parts. Raises `NotUnderstood`, naming the words, rather than guess."""
+    names = list(names)
+    tokens = _tokenise(instruction, _lexicon_with(names))
     constraints: list[Any] = [token.meaning for token in tokens if token.role == Role.CONSTRAINT]
     tokens = [token for token in tokens if token.role not in (Role.CONSTRAINT, Role.FILLER)]
     while tokens and tokens[-1].role == Role.AND:
@@ -41,14 +42,16 @@ def parse(instruction: str) -> Task:
     roles = "".join(token.role for token in tokens)
     match = next(filter(None, (sentence.fullmatch(roles) for sentence in SENTENCES)), None)
     if match is None:
-        raise NotUnderstood(_explain(tokens, roles))
+        raise NotUnderstood(_explain(tokens, roles, names))
     target = tokens[slice(*match.span("target"))]
     place = _one("place", tokens[slice(*match.span("destination"))], Role.BIN, Role.SIDE)
     if place not in (None, "bin", "left", "right"):
         raise NotUnderstood(f'"{place}" is not a place to put parts: say the bin, the left or the right')
+    kind = _one("shape", target, Role.SHAPE)
     return Task(
         action="pick_and_place" if place else "pick",
-        shape=_one("shape", target, Role.SHAPE) or "any",
+        shape="any" if kind in (None, *names) else kind,
+        name=kind if kind in names else None,
         defect=_condition(target),
         location=_one("location", target, Role.SIDE, Role.EXTREME),
         place=place,
@@ -56,19 +59,26 @@ def parse(instruction: str) -> Task:
     )
 
 
-def _tokenise(instruction: str) -> list[Token]:
+def _lexicon_with(names: list[str]) -> Lexicon:
+    for name in names:
+        if name_words(name) in LEXICON:
+            raise InputError(f'parts.{name}: instructions already use "{name}" for something else: rename it')
+    return LEXICON | {name_words(name): (Role.SHAPE, name) for name in names}
+
+
+def _tokenise(instruction: str, lexicon: Lexicon) -> list[Token]:
     if len(instruction) > LONGEST_INSTRUCTION:
         raise NotUnderstood(f"the instruction is longer than {LONGEST_INSTRUCTION} characters")
     text = instruction.casefold().replace("\N{RIGHT SINGLE QUOTATION MARK}", "'")
     for short, full in CONTRACTIONS.items():
         text = text.replace(short, full)
-    words = re.findall(r"""[^\s.,;:!?"()-]+""", text)
-    tokens, unknown, start = [], [], 0
+    words = re.findall(r"""[^\s.,;:!?"()_-]+""", text)
+    tokens, unknown, start, longest = [], [], 0, max(map(len, lexicon))
     while start < len(words):
-        phrases = (tuple(words[start : start + length]) for length in range(LONGEST_PHRASE, 0, -1))
-        phrase = next((phrase for phrase in phrases if phrase in LEXICON), None)
+        phrases = (tuple(words[start : start + length]) for length in range(longest, 0, -1))
+        phrase = next((phrase for phrase in phrases if phrase in lexicon), None)
         if phrase:
-            tokens.append(Token(*LEXICON[phrase], " ".join(phrase)))
+            tokens.append(Token(*lexicon[phrase], " ".join(phrase)))
         else:
             unknown.append(words[start])
         start += len(phrase) if phrase else 1
@@ -103,7 +113,7 @@ def _condition(target: list[Token]) -> Any:
     return _one("condition", stated, Role.CONDITION, Role.DAMAGE) or "any"
 
 
-def _explain(tokens: list[Token], roles: str) -> str:
+def _explain(tokens: list[Token], roles: str, names: list[str]) -> str:
     """Name the words at which the sentence stops making sense."""
 
     def quote(start: int) -> str:
@@ -114,7 +124,7 @@ def _explain(tokens: list[Token], roles: str) -> str:
     if roles[0] not in (Role.PICK, Role.PUT):
         return f'{quote(0)} does not start with an action such as "pick" or "put"'
     if not re.search("[sn]", roles):
-        return f'{quote(0)} names no part: say cone, cube, cylinder, prism or "part"'
+        return f'{quote(0)} names no part: say {", ".join([*names, *get_args(Shape)])} or "part"'
     if re.fullmatch(f"mu?{TARGET}", roles):
         return f"{quote(0)} does not say where to put it"
     understood = [

@@ -98,7 +98,8 @@ _PHRASES: dict[Role, dict[str, str]] = {
     },
 }
 
-LEXICON: dict[tuple[str, ...], tuple[Role, str]] = {
+Lexicon = dict[tuple[str, ...], tuple[Role, str]]
+LEXICON: Lexicon = {
     tuple(phrase.split()): (role, meaning)
     for role, meanings in _PHRASES.items()
     for meaning, phrases in meanings.items()
