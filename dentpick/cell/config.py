@@ -7,7 +7,16 @@ from pathlib import Path
 from typing import Annotated, Any, Literal, Self, get_args
 
 import numpy as np
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, ValidationInfo, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    ValidationInfo,
+    model_validator,
+)
 
 from dentpick.cell.errors import InputError
 from dentpick.cell.task import Shape, name_words
@@ -243,7 +252,9 @@ class Cell(Section):
             raise ValueError("parts: two names would be spoken alike")
         known = [*get_args(Shape), *(name for name, part in self.parts.items() if part.mesh)]
         for kind in set(self.simulation.spawn) - set(known):
-            raise ValueError(f'simulation.spawn: "{kind}" is no shape or part with a mesh: choose from {", ".join(known)}')
+            raise ValueError(
+                f'simulation.spawn: "{kind}" is no shape or part with a mesh: choose from {", ".join(known)}'
+            )
         return self
 
     @property
@@ -283,4 +294,6 @@ def _validate(settings: dict[str, Any], source: str, folder: Path | None = None)
         first = error.errors()[0]
         cause = "no such setting" if first["type"] == "extra_forbidden" else first["msg"]
         name = ".".join(str(key) for key in first["loc"] if key != "[key]")
-        raise InputError(": ".join(filter(None, [source, name, cause.removeprefix("Value error, ")]))) from error
+        raise InputError(
+            ": ".join(filter(None, [source, name, cause.removeprefix("Value error, ")]))
+        ) from error

@@ -1,18 +1,17 @@
 """A solid whose surface is a mesh."""
 
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from dentpick.cell.arrays import Array
 from dentpick.cell.distance import BOX
+from dentpick.cell.model import Model
 from dentpick.cell.solid import Solid
-from dentpick.cell.transforms import apply, invert, rigid, unit
+from dentpick.cell.transforms import Z, apply, invert, rigid, rotation, unit
 from dentpick.cell.triangles import cast, nearest
 
-if TYPE_CHECKING:  # importing trimesh is slow, and a cell with no named parts is spared it
-    from dentpick.cell.model import Model
+YAWS = rotation(Z, np.radians(np.arange(90)))
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -22,11 +21,11 @@ class MeshSolid(Solid):
     The mesh may be stretched by a few per cent, and distances are then as far out.
     """
 
-    model: "Model"
+    model: Model
     T_box_model: Array
 
     @classmethod
-    def of(cls, model: "Model", T: Array | None = None, axes: Array | None = None) -> "MeshSolid":
+    def of(cls, model: Model, T: Array | None = None, axes: Array | None = None) -> "MeshSolid":
         """The model where the affine transform T puts it, in a box whose sides run along `axes`."""
         T, axes = np.eye(4) if T is None else T, np.eye(3) if axes is None else axes
         along = apply(T, model.corners) @ axes
@@ -56,6 +55,13 @@ class MeshSolid(Solid):
 
     def at(self, pose: Array) -> "MeshSolid":
         return replace(self, pose=pose)
+
+    def upright(self) -> "MeshSolid":
+        """The same body, in the upright box of least footprint with its longest side first."""
+        sides = np.ptp(self.corners @ YAWS, axis=1)
+        best = int(sides.prod(axis=1).argmin())
+        axes = YAWS[best] @ rotation(Z, np.pi / 2 * (sides[best, 1] > sides[best, 0]))
+        return MeshSolid.of(self.model, self.model_pose, axes)
 
     def to_model(self, points: Array) -> Array:
         return apply(np.linalg.inv(self.model_pose), points)

@@ -3,9 +3,9 @@
 import math
 from functools import cached_property, lru_cache
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
-import trimesh
 from scipy.spatial import ConvexHull, KDTree
 
 from dentpick.cell.arrays import Array
@@ -13,6 +13,9 @@ from dentpick.cell.config import PartConfig
 from dentpick.cell.errors import InputError
 from dentpick.cell.triangles import build_tree, nearest
 from dentpick.cell.voxels import voxel_keys
+
+if TYPE_CHECKING:  # importing it is slow, and a cell with no named parts is spared that
+    from trimesh import Trimesh
 
 METRES = {"m": 1.0, "cm": 0.01, "mm": 0.001, "in": 0.0254}
 SHORTEST, LONGEST = 0.01, 1.0  # of a part's longest side
@@ -23,7 +26,7 @@ EDGE_SPACING = 0.0003
 
 
 class Model:
-    def __init__(self, mesh: trimesh.Trimesh) -> None:
+    def __init__(self, mesh: "Trimesh") -> None:
         self.mesh = mesh
         self.tree = build_tree(np.array(mesh.triangles))
         self.is_closed = bool(mesh.is_watertight)
@@ -37,7 +40,7 @@ class Model:
         spacing = 1.2 ** math.floor(math.log(spacing, 1.2))  # so that few sets are kept
         if spacing not in self._samples:
             count = math.ceil(12 * self.mesh.area / spacing**2)
-            points, faces = trimesh.sample.sample_surface(self.mesh, count, seed=0)[:2]
+            points, faces = self.mesh.sample(count, return_index=True, seed=0)
             normals = self.mesh.face_normals[faces]
             # Each side of a thin wall or of an edge keeps a point of its own.
             sides = (normals.round() + 1) @ (9, 3, 1)
@@ -48,7 +51,7 @@ class Model:
 
     def edge_distance(self, points: Array, limit: float) -> Array:
         """To the nearest sharp edge or open border, up to a limit."""
-        return np.minimum(self._edges.query(points, distance_upper_bound=limit)[0], limit)
+        return np.minimum(self.edges.query(points, distance_upper_bound=limit)[0], limit)
 
     def border_distance(self, points: Array, limit: float) -> Array:
         """To where the surface of an open mesh ends, up to a limit."""
@@ -56,11 +59,11 @@ class Model:
 
     @cached_property
     def _border(self) -> KDTree:
-        edges = self.mesh.edges_sorted
-        return KDTree(self._along(edges[trimesh.grouping.group_rows(edges, require_count=1)]))
+        uses = np.bincount(self.mesh.edges_unique_inverse)
+        return KDTree(self._along(self.mesh.edges_unique[uses == 1]))
 
     @cached_property
-    def _edges(self) -> KDTree:
+    def edges(self) -> KDTree:
         sharp = self.mesh.face_adjacency_edges[self.mesh.face_adjacency_angles > SHARP]
         return KDTree(np.vstack([self._along(sharp), self._border.data]))
 
@@ -98,6 +101,8 @@ def check_zones(name: str, part: PartConfig, model: Model) -> None:
 
 @lru_cache(maxsize=32)
 def _read(path: Path, units: str | None, _modified: int) -> Model:
+    import trimesh
+
     if path.stat().st_size > LARGEST_FILE:
         raise InputError(f"larger than {LARGEST_FILE / 1e6:.0f} MB: export it more coarsely")
     try:

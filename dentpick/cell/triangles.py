@@ -68,7 +68,8 @@ def nearest(tree: TriangleTree, points: Array) -> tuple[Array, Array, Array]:
             node = stack[top]
             if _box_gap(boxes, node, p) > (least + TIE) ** 2:
                 continue
-            if (left := 2 * node + 1) < len(boxes):
+            left = 2 * node + 1
+            if left < len(boxes):
                 right_first = _box_gap(boxes, left + 1, p) < _box_gap(boxes, left, p)
                 stack[top], stack[top + 1], top = left + 1 - right_first, left + right_first, top + 2
                 continue
@@ -98,11 +99,13 @@ def cast(tree: TriangleTree, starts: Array, directions: Array, limit: float) -> 
             node = stack[top]
             if not _enters_box(boxes, node, start, direction, least):
                 continue
-            if (left := 2 * node + 1) < len(boxes):
+            left = 2 * node + 1
+            if left < len(boxes):
                 stack[top], stack[top + 1], top = left, left + 1, top + 2
                 continue
             for k in range(spans[node, 0], spans[node, 1]):
-                if 0 <= (run := _run_to_triangle(corners, k, start, direction)) < least:
+                run = _run_to_triangle(corners, k, start, direction)
+                if 0 <= run < least:
                     runs[i] = least = run
                     faces[i, 0], faces[i, 1], faces[i, 2] = _row(normals, k)
     return runs, faces
@@ -147,7 +150,10 @@ def _enters_box(boxes: Array, node: int, start: Vector, direction: Vector, limit
     near, far = 0.0, limit
     for axis in range(3):
         scale = 1 / (direction[axis] or 1e-30)
-        a, b = (boxes[node, 0, axis] - TIE - start[axis]) * scale, (boxes[node, 1, axis] + TIE - start[axis]) * scale
+        a, b = (
+            (boxes[node, 0, axis] - TIE - start[axis]) * scale,
+            (boxes[node, 1, axis] + TIE - start[axis]) * scale,
+        )
         near, far = max(near, min(a, b)), min(far, max(a, b))
     return near <= far
 

@@ -40,7 +40,7 @@ def demo(
     """Carry out one instruction in the simulator, and save an animation and a picture of it."""
     config = chosen_cell(cell, detector, sensor, no_recovery)
     if instruction is not None:
-        parse(instruction)  # refuse before the slow imports
+        parse(instruction, config.parts)  # refuse before the slow imports
     out.mkdir(parents=True, exist_ok=True)
 
     from dentpick.evaluation.episode import Episode, Simulator
@@ -49,7 +49,9 @@ def demo(
 
     simulator = Simulator(config)
     if trial is None:
-        trial, episode = _scene_with_match(simulator, seed, scenario, instruction or DEFAULT_INSTRUCTION)
+        kind = "cylinder" if "cylinder" in config.spawned else config.spawned[0]
+        text = instruction or DEFAULT_INSTRUCTION.replace("cylinder", kind)
+        trial, episode = _scene_with_match(simulator, seed, scenario, text)
     else:
         episode = Episode(simulator, seed, trial, scenario, instruction)
     print(f'"{episode.instruction.text}"')

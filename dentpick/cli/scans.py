@@ -125,13 +125,13 @@ def parse(
     cell: CellFile = None,
 ) -> int:
     """Show the task that an instruction asks for."""
-    load_cell(cell)
+    names = load_cell(cell).parts
     status = 0
     for instruction in (
         (line.decode("utf-8-sig", "replace") for line in sys.stdin.buffer) if text == "-" else [text]
     ):
         try:
-            task, message = asdict(dentpick.parse(instruction)), ""
+            task, message = asdict(dentpick.parse(instruction, names)), ""
         except NotUnderstood as refusal:
             task, message, status = dict.fromkeys(field.name for field in fields(Task)), str(refusal), 1
         if json:

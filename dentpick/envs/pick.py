@@ -24,7 +24,6 @@ from dentpick.policies.workspace import Workspace
 
 Observation = dict[str, Array]
 TASK_FIELDS = {
-    "shape": ("any", *get_args(Shape)),
     "defect": get_args(Condition),
     "location": (None, *get_args(Location)),
     "place": (None, *get_args(PlaceName)),
@@ -49,11 +48,12 @@ class PickEnv(gymnasium.Env[Observation, Array]):
         self.cell = cell if isinstance(cell, Cell) else load_cell(cell)
         self.render_mode, self._scenario = render_mode, scenario
         self._simulator = Simulator(self.cell)
+        self._fields = {"kind": ("any", *get_args(Shape), *self.cell.parts), **TASK_FIELDS}
         image = self.cell.camera.height, self.cell.camera.width
         self.observation_space: spaces.Space[Any] = spaces.Dict(
             depth=spaces.Box(0, FARTHEST, image, np.float32),
             rgb=spaces.Box(0, 255, (*image, 3), np.uint8),
-            task=spaces.MultiDiscrete([len(values) for values in TASK_FIELDS.values()]),
+            task=spaces.MultiDiscrete([len(values) for values in self._fields.values()]),
         )
         self.action_space = spaces.Box(-1, 1, (8,), np.float32)
 
@@ -138,7 +138,7 @@ class PickEnv(gymnasium.Env[Observation, Array]):
             "depth": np.where(depth < FARTHEST, depth, np.float32(0)),
             "rgb": rgb,
             "task": np.array(
-                [values.index(getattr(instruction.task, name)) for name, values in TASK_FIELDS.items()]
+                [values.index(getattr(instruction.task, name)) for name, values in self._fields.items()]
             ),
         }
         return observation, {"scan": scan, "instruction": instruction.text}

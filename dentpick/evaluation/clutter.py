@@ -8,6 +8,7 @@ import numpy as np
 
 from dentpick.cell.arrays import Array
 from dentpick.cell.distance import BOX, CONE
+from dentpick.cell.mesh_solid import MeshSolid
 from dentpick.cell.solid import Solid
 from dentpick.cell.transforms import X, Y, Z, rigid, rotation, unit
 from dentpick.evaluation.scenes import GAP, WORK_AREA, in_view
@@ -64,9 +65,9 @@ def heap(
 
 
 def _resting(solid: Solid, rng: np.random.Generator) -> Solid:
-    """On the table at the origin, upright or on its side."""
+    """On the table at the origin, upright or on its side. A mesh comes in a stable pose, and keeps it."""
     tip = np.eye(3)
-    if rng.random() < LYING:
+    if rng.random() < LYING and not isinstance(solid, MeshSolid):
         taper = math.atan2(solid.size[0] / 2, solid.size[2]) if solid.form == CONE else 0.0
         tip = rotation((X, Y)[rng.integers(2)], math.pi / 2 + taper)
     return solid.at(rigid(tip, -Placed.of(solid.at(rigid(tip))).lowest * Z))

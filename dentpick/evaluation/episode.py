@@ -62,7 +62,8 @@ class Episode:
         if text is None:
             self.instruction = draw_instruction(workpieces, cell, wording_rng)
         else:
-            self.instruction = Instruction(text, parse(text), satisfying_parts(parse(text), workpieces, cell))
+            task = parse(text, cell.parts)
+            self.instruction = Instruction(text, task, satisfying_parts(task, workpieces, cell))
         world.reset(workpieces)
         self.camera, self.gripper = SimCamera(world, simulator.stage, sensor_rng), SimGripper(world)
         self.devices = Devices(self.camera, SimArm(world), self.gripper)

@@ -1,14 +1,14 @@
 """Seeded instructions for a scene, and which parts truly satisfy each."""
 
 import itertools
-from dataclasses import dataclass
-from typing import get_args
+from dataclasses import dataclass, replace
+from typing import cast, get_args
 
 import numpy as np
 
 from dentpick.cell.arrays import Array
 from dentpick.cell.config import Cell
-from dentpick.cell.task import Condition, Location, Shape, Task
+from dentpick.cell.task import Condition, Location, Shape, Task, name_words
 from dentpick.cell.transforms import apply, invert, look_at, unit
 from dentpick.objects.workpiece import Workpiece
 
@@ -48,9 +48,10 @@ def draw_instruction(workpieces: list[Workpiece], cell: Cell, rng: np.random.Gen
     positions = _positions(workpieces, cell)
     kinds: dict[tuple[bool, bool], list[tuple[Task, tuple[int, ...]]]] = {}
     for shape, defect, location in itertools.product(
-        ("any", *get_args(Shape)), get_args(Condition), (None, *get_args(Location))
+        ("any", *cell.spawned), get_args(Condition), (None, *get_args(Location))
     ):
-        task = Task("pick_and_place", shape, defect, location, place)
+        task = Task("pick_and_place", "any", defect, location, place)
+        task = replace(task, name=shape) if shape in cell.parts else replace(task, shape=cast(Shape, shape))
         satisfying, clear = _satisfying(task, workpieces, positions)
         if clear and must_refuse != bool(satisfying):
             kinds.setdefault((defect == "any", location is None), []).append((task, satisfying))
@@ -101,14 +102,14 @@ def _has_attributes(workpiece: Workpiece, task: Task) -> bool:
         "defective" if workpiece.defects else "clean",
         *(defect.kind for defect in workpiece.defects),
     }
-    return task.shape in ("any", workpiece.shape) and task.defect in conditions
+    return task.kind in ("any", workpiece.shape) and task.defect in conditions
 
 
 def _wording(task: Task, rng: np.random.Generator) -> str:
     def one_of(options: list[str]) -> str:
         return options[rng.integers(len(options))]
 
-    target = one_of(WORDS.get(task.shape, [task.shape]))
+    target = one_of(WORDS.get(task.kind, [" ".join(name_words(task.kind))]))
     if task.defect != "any":
         target = one_of(WORDS[task.defect]).format(target)
     if task.location:

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import get_args
 
 import numpy as np
 
@@ -11,12 +10,14 @@ from dentpick.cell.arrays import Array
 from dentpick.cell.config import Cell
 from dentpick.cell.distance import BOX
 from dentpick.cell.errors import InputError
+from dentpick.cell.mesh_solid import MeshSolid
 from dentpick.cell.shapes import fixture_solids
 from dentpick.cell.solid import Solid
-from dentpick.cell.task import Shape
 from dentpick.cell.transforms import Z, apply, invert, rigid, rotation, unit
 from dentpick.objects.defects import DefectSize, draw_defect, draw_size
-from dentpick.objects.workpiece import Workpiece, draw_solid
+from dentpick.objects.draping import draw_draped_defect
+from dentpick.objects.resting import draw_named_solid
+from dentpick.objects.workpiece import NOMINAL, Workpiece, draw_solid
 from dentpick.sim.stage import Prop, Stage
 
 WORK_AREA = np.array([0.2, 0.15])  # half sizes, about the world's origin
@@ -43,8 +44,10 @@ def draw_scene(
     arrange: Arrangement | None = None,
 ) -> Scene:
     """Unless arranged otherwise, upright parts, well apart. Half have one defect that the camera can see."""
-    shapes: list[Shape] = [get_args(Shape)[i] for i in rng.integers(4, size=count or rng.integers(3, 7))]
-    unplaced = [draw_solid(shape, rng) for shape in shapes]
+    shapes = [cell.spawned[i] for i in rng.integers(len(cell.spawned), size=count or rng.integers(3, 7))]
+    unplaced = [
+        draw_solid(shape, rng) if shape in NOMINAL else draw_named_solid(shape, cell, rng) for shape in shapes
+    ]
     kinds = [rng.choice(["dent", "scratch"]).item() if rng.random() < 0.5 else None for _ in shapes]
     for _ in range(50):
         # Drawn again only if a size can show nowhere, as a fine scratch cannot to a coarse camera.
@@ -101,16 +104,28 @@ def _damage(
         if not hidden:
             return Scene(workpieces, len(redrawn))
         for i, size in hidden.items():
-            while _faces_away(
-                damaged := replace(sound[i], defects=(draw_defect(sound[i].solid, size, rng),)), stage
-            ):
+            for _ in range(200):
+                workpieces[i] = _with_defect(sound[i], size, rng)
+                if not _faces_away(workpieces[i], stage):
+                    break
                 redrawn.add(i)
-            workpieces[i] = damaged
         frame = stage.render(Prop(w.mesh, w.solid.pose, w.color, i + 1) for i, w in enumerate(workpieces))
         pixels = np.bincount(frame.instances[frame.defects > 0], minlength=len(sound) + 1)
         hidden = {i: size for i, size in enumerate(sizes) if size and pixels[i + 1] < VISIBLE_PIXELS}
         redrawn |= set(hidden)
     return None
+
+
+def _with_defect(sound: Workpiece, size: DefectSize, rng: np.random.Generator) -> Workpiece:
+    solid = sound.solid
+    return replace(
+        sound,
+        defects=(
+            draw_draped_defect(solid, size, rng)
+            if isinstance(solid, MeshSolid)
+            else draw_defect(solid, size, rng),
+        ),
+    )
 
 
 def _faces_away(workpiece: Workpiece, stage: Stage) -> bool:

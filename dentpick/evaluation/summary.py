@@ -28,7 +28,7 @@ def summarise(records: list[Record]) -> dict[str, Any]:
         "pad_on_defect_rate": [record["pad_on_defect"] for record in lifts],
         **{
             f"success_{shape}": [r["success"] for r in picks if r["shape"] == shape]
-            for shape in get_args(Shape)
+            for shape in dict.fromkeys([*get_args(Shape), *sorted({part["shape"] for part in parts})])
         },
     }
     return {

@@ -15,7 +15,8 @@ FOUND_WITHIN = 0.015
 
 
 def run_episode(episode: Episode) -> Outcome:
-    outcome = pick(episode.devices, episode.cell, parse(episode.instruction.text), observer=episode.observe)
+    task = parse(episode.instruction.text, episode.cell.parts)
+    outcome = pick(episode.devices, episode.cell, task, observer=episode.observe)
     if outcome.tries:
         episode.world.wait(SETTLING_TIME)
     return outcome
@@ -68,7 +69,7 @@ def part_records(episode: Episode, found: list[Part]) -> list[Record]:
                 "shape": workpiece.shape,
                 "defect": workpiece.defects[0].kind if workpiece.defects else None,
                 "satisfies": i in episode.instruction.satisfying,
-                "seen_as": part and part.shape,
+                "seen_as": part and part.kind,
                 "verdict": part.verdict if part else "unsure",
                 "found": [defect.kind for defect in part.defects] if part else [],
             }

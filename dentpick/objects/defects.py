@@ -46,6 +46,11 @@ class Defect:
     def center(self) -> Array:
         return self.site.point
 
+    @property
+    def on_face(self) -> float:
+        """The share of its length that must lie on one face. A dent with no rim may bite into an edge."""
+        return RIM_REACH if self.rim_height else 0.6 if self.kind == "dent" else 1.0
+
     def footprint(self, spacing: float = 0.4 * MM, scale: float = 1.0) -> Array:
         """Points that cover the damaged area, where the sound surface was."""
         along, across = (
@@ -112,18 +117,22 @@ def draw_size(kind: DefectKind, rng: np.random.Generator) -> DefectSize:
     )
 
 
-def draw_defect(solid: Solid, size: DefectSize, rng: np.random.Generator) -> Defect:
-    """A defect of that size anywhere on the part. A dent with no rim may bite into an edge."""
-    solid = solid.at(np.eye(4))
+def draw_style(size: DefectSize, rng: np.random.Generator) -> tuple[str, float, float]:
+    """A profile, a rim's height and a bend."""
     is_dent = size.kind == "dent"
     profile = str(rng.choice(list(PROFILES) if is_dent else ["round", "pointed"]))
     rim_height = 0.1 * size.depth if is_dent and rng.random() < 0.3 else 0.0
     bend = rng.uniform(-1, 1) * SHARPEST_BEND if not is_dent and rng.random() < 0.5 else 0.0
-    on_face = RIM_REACH if rim_height else 0.6 if is_dent else 1.0
+    return profile, rim_height, bend
+
+
+def draw_defect(solid: Solid, size: DefectSize, rng: np.random.Generator) -> Defect:
+    """A defect of that size anywhere on the part."""
+    solid, style = solid.at(np.eye(4)), draw_style(size, rng)
     for _ in range(2000):
         site = draw_site(solid, rng)
-        defect = Defect(size.kind, site, size.length, size.width, size.depth, profile, rim_height, bend)
-        if np.abs(solid.distance(defect.footprint(1.5 * MM, on_face))).max() > 1e-6:
+        defect = Defect(size.kind, site, size.length, size.width, size.depth, *style)
+        if np.abs(solid.distance(defect.footprint(1.5 * MM, defect.on_face))).max() > 1e-6:
             continue
         # Near a cone's apex a cutter would cross the axis and fold over itself.
         if not site.curved or np.hypot(*defect.footprint(1.5 * MM, RIM_REACH).T[:2]).min() > size.depth + MM:

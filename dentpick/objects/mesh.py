@@ -5,11 +5,13 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from manifold3d import CrossSection, Manifold
+from manifold3d import CrossSection, Manifold, Mesh64
 
 from dentpick.cell.arrays import Array
 from dentpick.cell.distance import BOX
+from dentpick.cell.mesh_solid import MeshSolid
 from dentpick.cell.solid import Solid
+from dentpick.cell.transforms import apply
 
 PART_SEGMENTS = 96  # facets then stray under 0.02 mm from a 35 mm radius
 
@@ -33,6 +35,11 @@ class Mesh:
 
 def solid_body(solid: Solid, segments: int = PART_SEGMENTS) -> Manifold:
     """A watertight body, in the frame that the solid's pose is given in."""
+    if isinstance(solid, MeshSolid):
+        mesh = solid.model.mesh
+        return Manifold(
+            Mesh64(apply(solid.model_pose, np.array(mesh.vertices)), np.array(mesh.faces, np.uint64))
+        )
     body = (
         _box_body(solid)
         if solid.form == BOX

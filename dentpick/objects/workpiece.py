@@ -7,11 +7,10 @@ import numpy as np
 
 from dentpick.cell.distance import BOX, CONE, CYLINDER
 from dentpick.cell.solid import Solid
-from dentpick.cell.task import Shape
 from dentpick.objects.defects import MM, Defect
 from dentpick.objects.mesh import Mesh, solid_body
 
-NOMINAL: dict[Shape, tuple[int, tuple[float, float, float]]] = {
+NOMINAL: dict[str, tuple[int, tuple[float, float, float]]] = {
     "cone": (CONE, (60 * MM, 60 * MM, 60 * MM)),
     "cube": (BOX, (50 * MM, 50 * MM, 50 * MM)),
     "cylinder": (CYLINDER, (50 * MM, 50 * MM, 70 * MM)),
@@ -22,7 +21,7 @@ SCALE, STRETCH, EDGE_RADIUS = (0.8, 1.2), (0.94, 1.06), (0.3 * MM, 1.5 * MM)
 
 @dataclass(frozen=True, eq=False)
 class Workpiece:
-    shape: Shape
+    shape: str  # a built-in shape, or a part's name in the cell file
     solid: Solid  # undamaged, at the pose in which it is spawned
     defects: tuple[Defect, ...] = ()
     color: tuple[int, int, int] = (190, 194, 200)
@@ -43,7 +42,7 @@ class Workpiece:
         return Mesh.of(body, numbers)
 
 
-def draw_solid(shape: Shape, rng: np.random.Generator) -> Solid:
+def draw_solid(shape: str, rng: np.random.Generator) -> Solid:
     """The paper's part of that shape, with its size, proportions and edge radius varied."""
     form, nominal = NOMINAL[shape]
     stretch = np.ones(3) if shape == "cube" else rng.uniform(*STRETCH, 3)

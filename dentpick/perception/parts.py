@@ -74,6 +74,11 @@ class Part:
     seen: float = 0.0
     detectable_depth: float = math.inf
     defects: tuple[Defect, ...] = ()
+    name: str | None = None  # in the cell file
+
+    @property
+    def kind(self) -> str:
+        return self.name or self.shape
 
     @property
     def center(self) -> Array:
@@ -93,12 +98,13 @@ class Part:
         details = (
             "; ".join(defect.describe() for defect in self.defects) or self.reason or f"{self.seen:.0%} seen"
         )
-        return f"part {self.id}, {self.shape} {size} mm: {self.verdict} ({details})"
+        return f"part {self.id}, {self.kind} {size} mm: {self.verdict} ({details})"
 
     def to_dict(self) -> dict[str, Any]:
         return {
             "id": self.id,
             "shape": self.shape,
+            "name": self.name,
             "center": rounded(self.center),
             "size": rounded(self.size),
             "verdict": self.verdict,

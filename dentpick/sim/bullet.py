@@ -10,8 +10,10 @@ from scipy.spatial.transform import Rotation
 
 from dentpick.cell.arrays import Array
 from dentpick.cell.distance import BOX, CYLINDER
+from dentpick.cell.mesh_solid import MeshSolid
 from dentpick.cell.solid import Solid
-from dentpick.cell.transforms import rigid
+from dentpick.cell.transforms import Z, rigid
+from dentpick.sim.convex import convex_pieces
 
 
 def _import_quietly() -> Any:
@@ -65,6 +67,8 @@ class Bullet:
 
     def free_body(self, solid: Solid, mass: float) -> int:
         """A loose part. Its origin is its centroid."""
+        if isinstance(solid, MeshSolid):
+            return self._free_mesh(solid, mass)
         radius, _, half_height, edge = solid.dims
         if solid.form == BOX:
             shape = self.createCollisionShape(pybullet.GEOM_BOX, halfExtents=solid.dims[:3])
@@ -87,6 +91,14 @@ class Bullet:
             )
         return body
 
+    def _free_mesh(self, solid: MeshSolid, mass: float) -> int:
+        pieces = convex_pieces(solid.model)
+        shape = self.createCollisionShape(pybullet.GEOM_MESH, fileName=str(pieces.path))
+        frame = position_and_quaternion(solid.pose @ body_frame(solid))
+        body = int(self.createMultiBody(mass, shape, -1, *frame, useMaximalCoordinates=True))
+        self.changeDynamics(body, -1, mass=mass, localInertiaDiagonal=(mass * pieces.moments).tolist())
+        return body
+
     def _hull(self, vertices: Array) -> int:
         """PyBullet never lets go of the rows that it is given, so it always gets the same ones, refilled."""
         _ROWS.extend([] for _ in range(len(vertices) - len(_ROWS)))
@@ -97,6 +109,13 @@ class Bullet:
     def pose(self, body: int) -> Array:
         position, quaternion = self.getBasePositionAndOrientation(body)
         return rigid(np.reshape(pybullet.getMatrixFromQuaternion(quaternion), (3, 3)), position)
+
+
+def body_frame(solid: Solid) -> Array:
+    """The frame of a loose part's body, in the solid's own."""
+    if isinstance(solid, MeshSolid):
+        return solid.T_box_model @ convex_pieces(solid.model).T_model_body
+    return rigid(position=-np.linalg.norm(solid.center - solid.centroid) * Z)
 
 
 def position_and_quaternion(T: Array) -> tuple[list[float], list[float]]:

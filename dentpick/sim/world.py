@@ -11,9 +11,9 @@ from dentpick.cell.distance import BOX
 from dentpick.cell.kinematics import JOINT_AXES, kinematics_of
 from dentpick.cell.shapes import finger_solids, fixture_solids, link_solids, palm_solid
 from dentpick.cell.solid import Solid
-from dentpick.cell.transforms import Z, rigid
+from dentpick.cell.transforms import invert
 from dentpick.objects.workpiece import Workpiece
-from dentpick.sim.bullet import Bullet, position_and_quaternion, pybullet
+from dentpick.sim.bullet import Bullet, body_frame, position_and_quaternion, pybullet
 from dentpick.sim.stage import TABLE, Prop, robot_props
 
 STEP = 1 / 200
@@ -85,8 +85,7 @@ class World:
     def solid(self, index: int) -> Solid:
         """Where a part is now."""
         spawned = self.workpieces[index].solid
-        lift = float(np.linalg.norm(spawned.center - spawned.centroid))
-        return spawned.at(self.bullet.pose(self.parts[index]) @ rigid(position=lift * Z))
+        return spawned.at(self.bullet.pose(self.parts[index]) @ invert(body_frame(spawned)))
 
     def props(self) -> list[Prop]:
         """Everything that moves, ready to draw."""
