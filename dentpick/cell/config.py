@@ -184,6 +184,7 @@ class Fixture(Section):
 class InspectionConfig(Section):
     detector: Annotated[Literal["residual", "multicue"], AnyCase] = "residual"
     region: Region | None = None  # in the scan's own frame; points outside it are ignored
+    table: bool | None = None  # false if scans show one surface alone; unset, each scan is judged by itself
     reject_dent_depth: Depth = 0.0003
     reject_scratch_depth: Depth = 0.0003
     max_detectable_depth: Depth = 0.001

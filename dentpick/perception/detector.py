@@ -23,6 +23,7 @@ FEWEST_WITNESSES = 3  # so that one or two false returns are no defect
 PROMISING = (3.5, 5.4)
 FRUITLESS_SEEDS = 4
 MM = 1e-3
+COARSEST = 5 * MM  # the pitch at which the stated scratch holds too few points at any depth
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,13 +43,15 @@ def detect(
     residuals: Residuals, correlation: Correlation, marks: list[Array], least_depth: float
 ) -> Detection:
     """Fit templates at the most promising points in turn, until several give nothing; then test the marks."""
-    buckets, pitch = residuals.buckets, residuals.pitch
+    buckets, pitch, unit = residuals.buckets, residuals.pitch, residuals.unit
     # In a quiet scan anything deep enough to matter is loud, so faint leads need no following.
     loudness = least_depth / median(residuals.noise[residuals.judged])
     promising = min(max(1.6 * loudness, PROMISING[0]), PROMISING[1])
-    pits, grooves, partners = probe(buckets, residuals.sigmas, residuals.usable, pitch, 0.85 * promising)
+    pits, grooves, partners = probe(
+        buckets, residuals.sigmas, residuals.usable, pitch, unit, 0.85 * promising
+    )
     # Clipping levels all deep points, so their depth breaks the tie.
-    promise = np.maximum(pits, grooves) + residuals.depths / MM * (pits > LOUDEST)
+    promise = np.maximum(pits, grooves) + residuals.depths / unit * (pits > LOUDEST)
     unclaimed, deep = residuals.usable.copy(), (residuals.sigmas > 3.5) & (pits > 5)
     findings: list[Finding] = []
     strongest, fruitless = min(0.8 * promise.max(), promising), 0
@@ -59,10 +62,10 @@ def detect(
             reached = flood(buckets, members, 1.6 * pitch, deep & unclaimed)
             members = np.union1d(members, reached[(deep & unclaimed)[reached]])
             findings.append(Finding(finding.significance, members))
-            unclaimed[residuals.around(members, 1.5 * MM)] = False
+            unclaimed[residuals.around(members, 1.5 * unit)] = False
         else:
             fruitless += 1
-        promise[residuals.around(np.append(seed, members), 1.5 * MM)] = 0
+        promise[residuals.around(np.append(seed, members), 1.5 * unit)] = 0
     explained = residuals.usable & ~unclaimed
     for mark in marks:
         if explained[mark].mean() > 0.8 and all(
@@ -78,13 +81,16 @@ def detect(
 def detectable_depth(residuals: Residuals, correlation: Correlation) -> float:
     """How deep a 2×20 mm V-shaped scratch must be to be found nine times in ten on the surface judged."""
     judged, pitch = residuals.judged, residuals.pitch
-    # Lay the scratch obliquely on a grid of the scan's own pitch.
-    reach = math.ceil(11 * MM / pitch)
+    if pitch > COARSEST:
+        return math.inf
+    # Lay the scratch obliquely on a grid of the scan's own pitch. In a fine scan a template spans only part.
+    unit = min(residuals.unit, MM)
+    reach = math.ceil(11 * unit / pitch)
     grid = np.indices((2 * reach + 1,) * 2).reshape(2, -1).T - reach + 0.25
     on_surface = grid * pitch / math.sqrt(median(residuals.rays.facing[judged]))
     along, across = np.abs(on_surface @ np.array([[0.8, -0.6], [0.6, 0.8]])).T
-    near = (along < 10 * MM) & (across < MM + 2 * pitch)
-    template = np.maximum(1 - across[near] / MM, 0)
+    near = (along < 10 * unit) & (across < unit + 2 * pitch)
+    template = np.maximum(1 - across[near] / unit, 0)
     gain, needed = correlation.match(grid[near], template, template), SIGNIFICANT + 1.28
     # Past the clipping level more depth adds nothing, and a scratch between the points is never found.
     return needed * median(residuals.noise[judged]) / gain if gain * LOUDEST > needed else math.inf
@@ -115,10 +121,10 @@ def _fit_templates(
     residuals: Residuals, correlation: Correlation, unclaimed: Array, seed: int, partner: int
 ) -> Finding:
     entries, normals = residuals.rays.entries, residuals.rays.normals
-    near = residuals.around(np.array([seed]), HALF_LENGTH * MM)
+    near = residuals.around(np.array([seed]), HALF_LENGTH * residuals.unit)
     near = near[unclaimed[near] & (normals.take(near, axis=0) @ normals[seed] > 0.3)]
     chart = frame_with_z(normals[seed], entries[partner] - entries[seed]).T[:2]
-    u, v = chart @ entries.take(near, axis=0).T / MM - chart @ entries[seed, :, None] / MM
+    u, v = chart @ (entries.take(near, axis=0) - entries[seed]).T / residuals.unit
     _, template = max(
         (fit(u, v, residuals.sigmas[near]) for fit in (fit_groove, fit_pit)), key=lambda fitted: fitted[0]
     )

@@ -12,7 +12,8 @@ from dentpick.perception.measurement import measure_defect
 from dentpick.perception.parts import Defect
 from dentpick.perception.residuals import Residuals
 
-PIECE_GAP = 0.004
+PIECE_GAP = 4.0  # in template units
+HIGHEST_RIM = 0.3  # of the depth
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,7 +86,8 @@ def _without_rims(flaws: list[Flaw], residuals: Residuals) -> list[Flaw]:
     """A dent pushes up a rim, which is no second defect."""
     kept: list[Flaw] = []
     for flaw in sorted(flaws, key=lambda flaw: (not flaw.is_certain, -flaw.defect.depth)):
-        if not _touching(flaw, kept, residuals):
+        larger = [each for each in kept if each.defect.depth * HIGHEST_RIM > flaw.defect.depth]
+        if not _touching(flaw, larger, residuals):
             kept.append(flaw)
     return kept
 
@@ -94,5 +96,5 @@ def _touching(flaw: Flaw, others: list[Flaw], residuals: Residuals) -> list[Flaw
     if not others:
         return []
     nearby = np.zeros_like(residuals.usable)
-    nearby[residuals.around(flaw.members, PIECE_GAP)] = True
+    nearby[residuals.around(flaw.members, PIECE_GAP * residuals.unit)] = True
     return [other for other in others if nearby[other.members].any()]

@@ -1,19 +1,23 @@
 """The whole inspection of one scan."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
 from dentpick.cell.arrays import Array
 from dentpick.cell.config import DEFAULT_CELL, Cell
+from dentpick.cell.errors import InputError
 from dentpick.cell.scan import Scan
 from dentpick.cell.transforms import apply, invert
 from dentpick.perception.detectors import examine
+from dentpick.perception.guesses import bounding_box
 from dentpick.perception.instances import find_instances
+from dentpick.perception.lone_surface import PLAINLY_CURVED, backdrop_of, curvedness, stands_out
 from dentpick.perception.parts import Instance, Part
+from dentpick.perception.robust import some
 from dentpick.perception.surroundings import FieldOfView, calibration_of, on_structure
-from dentpick.perception.table import Table, find_table
+from dentpick.perception.table import Table, find_table, inside
 from dentpick.perception.viewpoint import with_sensor_located
 
 
@@ -25,6 +29,7 @@ class Inspection:
     table: Table = field(repr=False)
     debris: Array = field(repr=False)  # points above the table that are too few to be a part
     scan: Scan = field(repr=False)
+    has_table: bool = True  # if not, the scan is one part, and `table` is a plane just behind it
 
     @property
     def labels(self) -> Array:
@@ -34,34 +39,88 @@ class Inspection:
             labels[part.indices] = part.id
         return labels
 
+    @property
+    def defect_map(self) -> Array:
+        """From 0 to 1 for each point of the scan: from 0.5 up on a defect, and 0 off the parts."""
+        heat = np.zeros(len(self.scan.points), np.float32)
+        for part in self.parts:
+            heat[part.indices] = part.defect_map
+        return heat
+
     def to_dict(self) -> dict[str, Any]:
         return {"parts": [part.to_dict() for part in self.parts]}
 
 
 def inspect(scan: Scan, cell: Cell = DEFAULT_CELL) -> Inspection:
-    """Find the parts on the table, and the dents and scratches on their visible surface."""
+    """Find the parts on the table, and their visible defects. With no table, the scan is one part."""
     scan = with_sensor_located(scan)
-    table = find_table(scan, cell.inspection.region)
-    T_scan_table = invert(table.T_table_scan)
+    has_table = cell.inspection.table
+    if has_table or (has_table is None and calibration_of(scan, cell) is not None):
+        return _inspect_table(find_table(scan, cell.inspection.region), cell)
+    if has_table is False:
+        if alone := _inspect_surface(scan, cell):
+            return alone
+        raise InputError("the scan's points form no surface")
+    try:
+        table = find_table(scan, cell.inspection.region)
+    except InputError:
+        if alone := _inspect_surface(scan, cell):
+            return alone
+        raise
+    curved = curvedness(table)
+    if curved > PLAINLY_CURVED and (alone := _inspect_surface(scan, cell)):
+        return alone
+    found = _inspect_table(table, cell)
+    if any(curved < 1 or stands_out(part, table) for part in found.parts):
+        return found
+    # A sound flat surface cannot be told from an empty table.
+    alone = _inspect_surface(scan, cell)
+    return alone if alone and (curved >= 1 or alone.parts[0].defects) else found
+
+
+def _inspect_table(table: Table, cell: Cell) -> Inspection:
+    scan, T_scan_table = table.scan, invert(table.T_table_scan)
     indices, points = table.raised(scan.points)
     if (T_world_scan := calibration_of(scan, cell)) is not None:
         known = on_structure(points, T_world_scan @ T_scan_table, cell)
         indices, points = (indices[~known], points[~known]) if known.any() else (indices, points)
-    sensor = apply(table.T_table_scan, scan.origin)
+    sensor = table.sensor
     instances, debris = find_instances(points, sensor, table)
     instances.sort(key=lambda found: found.solid.center[0] / np.linalg.norm(found.solid.center - sensor))
     view = FieldOfView(scan)
-    parts = [_part(id, instance, indices, points, view) for id, instance in enumerate(instances, 1)]
-    parts = [part.moved(T_scan_table) for part in examine(parts, sensor, scan.colors, cell)]
-    return Inspection(parts, table, apply(T_scan_table, points[debris]), scan)
+    parts = [_part(id, instance, indices, points) for id, instance in enumerate(instances, 1)]
+    cut_off = {
+        part.id for part in parts if part.shape in ("cube", "prism", "other") and view.cuts_off(part.indices)
+    }
+    parts = [replace(part, shape="other") if part.id in cut_off else part for part in parts]
+    parts = [
+        replace(part, verdict="unsure", reason="it runs out of the picture")
+        if part.id in cut_off and not part.defects
+        else part
+        for part in examine(parts, sensor, scan.colors, cell)
+    ]
+    return Inspection(
+        [part.moved(T_scan_table) for part in parts], table, apply(T_scan_table, points[debris]), scan
+    )
 
 
-def _part(id: int, instance: Instance, indices: Array, points: Array, view: FieldOfView) -> Part:
+def _inspect_surface(scan: Scan, cell: Cell) -> Inspection | None:
+    region = cell.inspection.region
+    indices = np.flatnonzero(inside(region, scan.points) if region else np.isfinite(scan.points.sum(axis=1)))
+    backdrop = backdrop_of(scan, indices, region)
+    if backdrop is None:
+        return None
+    points = apply(backdrop.T_table_scan, scan.points.take(indices, axis=0))
+    whole = Instance("other", bounding_box(some(points, 20_000), 0.0), 0.0, np.arange(len(points)))
+    (part,) = examine([_part(1, whole, indices, points)], backdrop.sensor, scan.colors, cell)
+    part = part.moved(invert(backdrop.T_table_scan))
+    return Inspection([part], backdrop, np.empty((0, 3)), backdrop.scan, has_table=False)
+
+
+def _part(id: int, instance: Instance, indices: Array, points: Array) -> Part:
     """Not yet judged, and so unsure."""
     shape, members = instance.shape, instance.members
-    reason = "no cone, cylinder or box fits it" if shape == "other" else "too little of it is in view"
-    if shape in ("cube", "prism") and view.cuts_off(indices[members]):
-        shape, reason = "other", "it runs out of the picture"
+    reason = "too little smooth surface is in view" if shape == "other" else "too little of it is in view"
     own, no_heat = points.take(members, axis=0), np.zeros(len(members))
     return Part(
         id,

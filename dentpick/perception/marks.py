@@ -11,8 +11,7 @@ CONTRAST, FAINT_CONTRAST = 3.7, 2.4  # standard deviations of the brightness
 QUIETEST = 2.0  # grey levels
 FEWEST_POINTS = 3
 MOST_MARKS = 12  # on a surface busier than this, colour points to nothing
-LINK = 0.005
-SHADING_CELL = 0.002
+LINK, SHADING_CELL = 5.0, 2.0  # in template units
 
 
 def find_marks(residuals: Residuals, colors: Array) -> list[Array]:
@@ -32,16 +31,16 @@ def find_marks(residuals: Residuals, colors: Array) -> list[Array]:
         grain = max(spread(contrast[sample]), QUIETEST)
         sample = sample[np.abs(contrast[sample]) < CONTRAST * grain]
     plain = residuals.usable & (np.abs(contrast) < CONTRAST * grain)
-    contrast -= local_mean(residuals.buckets, residuals.faces, contrast, plain, SHADING_CELL, 2)
+    contrast -= local_mean(
+        residuals.buckets, residuals.faces, contrast, plain, SHADING_CELL * residuals.unit, 2
+    )
     strength = np.abs(contrast) * residuals.usable / max(spread(contrast[sample]), QUIETEST)
     marked, tinged = strength > CONTRAST, strength > FAINT_CONTRAST
     marks: list[Array] = []
     if marked.sum() > 0.3 * len(usable):
         return marks
     while marked.any():
-        reached = flood(
-            residuals.buckets, np.array([marked.argmax()]), max(LINK, 2 * residuals.pitch), marked
-        )
+        reached = flood(residuals.buckets, np.array([marked.argmax()]), LINK * residuals.unit, marked)
         core = reached[marked[reached]]
         marked[core] = False
         if len(core) >= FEWEST_POINTS:

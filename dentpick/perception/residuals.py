@@ -20,7 +20,7 @@ FORM_CELL = 0.004
 OUT_OF_SQUARE = 0.003  # nor is a face that leans by this, in radians
 STEEP = 0.4
 EDGE_PLAY = 0.0004  # a chamfer or a blurred edge may lie this far inside the fit
-WIDEST_GAP = 0.0075  # between points, along the surface
+WIDEST_GAP = 7.5  # between points, along the surface, in template units
 INCIDENCE_BANDS = 4
 LOUDEST = 6.0  # no point counts for more sigmas than this
 LOUDEST_BESIDE_EDGE = 2.5
@@ -36,6 +36,7 @@ class Residuals:
 
     surface: Surface
     indices: Array  # into the points that were given
+    points: Array
     buckets: Buckets
     pitch: float
     rays: Rays
@@ -47,6 +48,10 @@ class Residuals:
     usable: Array  # can give evidence of a defect
     beside_edge: Array
 
+    @property
+    def unit(self) -> float:
+        return template_unit(self.pitch)
+
     def around(self, members: Array, radius: float) -> Array:
         """The members, then the other points within a radius of any, as the sensor sees them."""
         return flood(self.buckets, members, radius, np.zeros_like(self.usable))
@@ -56,6 +61,11 @@ class Residuals:
         usable = self.judged & ~self.beside_edge
         sigmas = np.clip(-self.depths / self.noise, -3, LOUDEST) * usable
         return replace(self, depths=-self.depths, sigmas=sigmas, usable=usable)
+
+
+def template_unit(pitch: float) -> float:
+    """What the detector's lengths count in: a millimetre, unless the points are far finer or coarser."""
+    return min(max(0.001, pitch / 2), 1.4 * pitch)
 
 
 def measure_residuals(surface: Surface, points: Array, sensor: Array) -> Residuals | None:
@@ -79,7 +89,9 @@ def measure_residuals(surface: Surface, points: Array, sensor: Array) -> Residua
     beside_edge = rays.on_outline | (
         rays.to_edge < solid.edge_radius + 1.2 * pitch / np.maximum(rays.facing, 0.4)
     )
-    beside_edge |= pitch > WIDEST_GAP * rays.facing  # to a coarse sensor a steep face is a flight of steps
+    beside_edge |= (
+        pitch > WIDEST_GAP * template_unit(pitch) * rays.facing
+    )  # to a coarse sensor a steep face is a flight of steps
     loudest = np.where(beside_edge & (depths < pitch + 2 * noise), LOUDEST_BESIDE_EDGE, LOUDEST)
     beyond_doubt = depths - EDGE_PLAY - 2 * noise
     sigmas = np.clip(np.where(on_face, depths, np.maximum(beyond_doubt, 0)) / noise, -3, loudest)
@@ -90,7 +102,7 @@ def measure_residuals(surface: Surface, points: Array, sensor: Array) -> Residua
     depths[walls] = np.maximum(np.abs(depths[walls]), WALL_TILT * pitch)
     usable[walls] = True
     return Residuals(
-        surface, order, buckets, pitch, rays, faces, depths, noise, sigmas, judged, usable, beside_edge
+        surface, order, local, buckets, pitch, rays, faces, depths, noise, sigmas, judged, usable, beside_edge
     )
 
 
@@ -108,7 +120,8 @@ def _without_form_error(
             terms = np.column_stack([rays.entries[sample], np.full(len(sample), 0.1)])
             *tilt, level = np.linalg.lstsq(terms, depths[sample], rcond=1e-3)[0]
             depths[own] -= np.clip(rays.entries[own] @ tilt + 0.1 * level, -skew, skew)
-    drift = local_mean(buckets, faces, depths, open_face & (np.abs(depths) < bulk), FORM_CELL, 4)
+    cell = max(FORM_CELL, buckets.size)
+    drift = local_mean(buckets, faces, depths, open_face & (np.abs(depths) < bulk), cell, 4)
     return depths - np.clip(drift, -FORM_ERROR, FORM_ERROR)
 
 

@@ -43,12 +43,12 @@ class Table:
         """The indices of the points that stand clear of the table, and those points in its frame."""
         indices = _above(points, self.T_table_scan, self.warp, self.bounds, self.noise, self.sensor)
         if self.region:
-            indices = indices[_inside(self.region, points[indices])]
+            indices = indices[inside(self.region, points[indices])]
         return indices, apply(self.T_table_scan, points.take(indices, axis=0))
 
 
 def find_table(scan: Scan, region: Region | None = None) -> Table:
-    points = some(scan.points[_inside(region, scan.points)] if region else scan.points, SAMPLES)
+    points = some(scan.points[inside(region, scan.points)] if region else scan.points, SAMPLES)
     points = points[np.isfinite(points.sum(axis=1))].astype(float)
     if region and not len(points):
         raise InputError("no point of the scan lies in inspection.region, which is in metres in its frame")
@@ -73,7 +73,7 @@ def find_table(scan: Scan, region: Region | None = None) -> Table:
     return Table(T_table_scan, warp, bounds, noise, sensor, region, scan)
 
 
-def _inside(region: Region, points: Array) -> Array:
+def inside(region: Region, points: Array) -> Array:
     return np.asarray(((points >= region.low) & (points <= region.high)).all(axis=1))
 
 

@@ -1,6 +1,7 @@
 """Matched filters: the groove or the pit that best explains the residuals around a point.
 
-Positions here are in millimetres. A match is a weighted sum of sigmas over its standard deviation.
+Positions here are in template units, usually millimetres.
+A match is a weighted sum of sigmas over its standard deviation.
 """
 
 import math
@@ -21,17 +22,17 @@ PIT_RADII = (1.2, 12.0)
 
 @kernel
 def probe(
-    buckets: Buckets, sigmas: Array, usable: Array, pitch: float, gate: float
+    buckets: Buckets, sigmas: Array, usable: Array, pitch: float, unit: float, gate: float
 ) -> tuple[Array, Array, Array]:
     """A quick first look in the sensor's view.
 
     Gives each point's match with a small pit and, where that shows promise, its best match with a short
     straight groove, and another point along that groove.
     """
-    count, flat, to_mm = len(sigmas), buckets.flat, buckets.size * 1e3
+    count, flat, to_units = len(sigmas), buckets.flat, buckets.size / unit
     pits, grooves, partners = np.zeros(count), np.zeros(count), np.arange(count)
     found = np.empty(count + 1, np.int64)
-    half_width = max(0.9, pitch * 1e3)
+    half_width = max(0.9, pitch / unit)
     sin, cos = (
         np.sin(np.arange(HEADINGS) * math.pi / HEADINGS),
         np.cos(np.arange(HEADINGS) * math.pi / HEADINGS),
@@ -41,19 +42,19 @@ def probe(
         if not usable[i] or sigmas[i] < 0.28 * gate:
             continue
         total, members = 0.0, 0
-        for k in range(neighbours(buckets, i, 1.6e-3 * half_width, found)):
+        for k in range(neighbours(buckets, i, 1.6 * unit * half_width, found)):
             total, members = total + sigmas[found[k]], members + usable[found[k]]
         pits[i] = total / math.sqrt(members)
         if pits[i] + sigmas[i] < gate:
             continue
         sums[:], norms[:] = 0.0, 1e-9
-        near = neighbours(buckets, i, PROBE_RADIUS * 1e-3, found)
+        near = neighbours(buckets, i, PROBE_RADIUS * unit, found)
         for k in range(near):
             j = found[k]
             if usable[j]:
                 x, y = (
-                    (flat[j, 0] - flat[i, 0]) * to_mm / half_width,
-                    (flat[j, 1] - flat[i, 1]) * to_mm / half_width,
+                    (flat[j, 0] - flat[i, 0]) * to_units / half_width,
+                    (flat[j, 1] - flat[i, 1]) * to_units / half_width,
                 )
                 for h in range(HEADINGS):
                     weight = max(0.0, 1 - (y * cos[h] - x * sin[h]) ** 2)

@@ -9,12 +9,15 @@ from dentpick.cell.config import Cell, InspectionConfig
 from dentpick.perception.correlation import Correlation
 from dentpick.perception.detector import SIGNIFICANT, detectable_depth
 from dentpick.perception.flaws import Flaw, search
+from dentpick.perception.freeform.design import sort_out
+from dentpick.perception.freeform.surface import FittedSurface
 from dentpick.perception.marks import find_marks
 from dentpick.perception.parts import Part
 from dentpick.perception.residuals import Residuals, measure_residuals
 from dentpick.perception.surfaces import PrimitiveSurface, Surface
 
 LEAST_SEEN = 0.05
+LEAST_SMOOTH = 0.5  # of an unknown shape's points
 
 
 def judge_parts(parts: list[Part], sensor: Array, colors: Array | None, cell: Cell) -> list[Part]:
@@ -31,7 +34,9 @@ def judge_parts(parts: list[Part], sensor: Array, colors: Array | None, cell: Ce
 
 
 def _surface_of(part: Part) -> Surface | None:
-    return None if part.shape == "other" else PrimitiveSurface(part.solid)
+    return (
+        FittedSurface(part.solid, part.solid.area) if part.shape == "other" else PrimitiveSurface(part.solid)
+    )
 
 
 def _judge(
@@ -39,7 +44,7 @@ def _judge(
 ) -> Part:
     marks = [] if colors is None else find_marks(residuals, colors[part.indices])
     found = search(residuals, correlation, marks, limits)
-    flaws = found.flaws
+    flaws, is_unknown = found.flaws, isinstance(residuals.surface, FittedSurface)
     detectable = max(detectable_depth(residuals, correlation), limits.reject_scratch_depth)
     too_coarse = detectable > max(limits.max_detectable_depth, limits.reject_scratch_depth)
     if too_coarse:  # a poor sensor's edges and outliers are poor too, so only the unmistakable counts
@@ -48,6 +53,7 @@ def _judge(
             for flaw in flaws
             if flaw.significance > 1.3 * SIGNIFICANT and residuals.judged[flaw.members].sum() >= 12
         ]
+    flaws, maybe_designed = sort_out(flaws, residuals) if is_unknown else (flaws, False)
     certain = [flaw for flaw in flaws if flaw.is_certain]
     judged_area = float((1 / residuals.rays.facing[residuals.judged]).sum()) * residuals.pitch**2
     seen = min(1.0, judged_area / residuals.surface.area)
@@ -59,6 +65,10 @@ def _judge(
             reason = f"the scan is too noisy or sparse to show a scratch {demanded:g} mm deep"
         elif flaws:
             reason = f"a possible {flaws[0].defect.kind} does not stand clear of the noise"
+        elif maybe_designed:
+            reason = "a hollow or ridge may be designed or may be damage: only a reference can tell"
+        elif is_unknown and residuals.judged.mean() < LEAST_SMOOTH:
+            reason = part.reason
         elif seen < LEAST_SEEN:
             reason = "too little of it is in view"
     return replace(
@@ -77,7 +87,9 @@ def _defect_map(residuals: Residuals, evidence: Array, certain: list[Flaw]) -> A
     heat = np.minimum(_squash(np.maximum(evidence, 0)), 0.49)
     for flaw in certain:
         depths = residuals.depths[flaw.members] * (-1 if flaw.defect.raised else 1)
-        heat[flaw.members] = 0.5 + 0.5 * np.clip(depths / depths.max(), 0, 1)
+        # A template overhangs a deep defect, whose own points stand clear of the noise one by one.
+        shares, rim = depths / depths.max(), min(3 * residuals.noise[flaw.members].mean() / depths.max(), 0.1)
+        heat[flaw.members] = np.interp(shares, [0, rim, 1], [0.4, 0.5, 1])
     defect_map = np.empty_like(heat)
     defect_map[residuals.indices] = heat
     return defect_map

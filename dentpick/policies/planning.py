@@ -62,7 +62,12 @@ Policy = Callable[[Scan, Task, Cell], Plan]
 
 
 def geometric_policy(scan: Scan, task: Task, cell: Cell) -> Plan:
-    workspace = Workspace.of(inspect(scan, cell), cell)
+    inspection = inspect(scan, cell)
+    if not inspection.has_table:
+        return Plan(
+            "no_match", "the scan shows one surface and no table: it can be inspected, but not picked from"
+        )
+    workspace = Workspace.of(inspection, cell)
     parts, reason = matching_parts(task, workspace)
     if not parts:
         return Plan("no_match", reason, workspace=workspace)

@@ -132,7 +132,7 @@ def test_ink_and_false_returns_are_no_defects(bench, part, sensor):
         assert [found.defects for found in parts] == [()] * 4
 
 
-def test_what_is_no_primitive_or_is_cut_off_is_never_passed(bench, part):
+def test_what_is_no_primitive_is_inspected_but_what_is_cut_off_is_never_passed(bench, part):
     import trimesh
 
     ball, setup = trimesh.creation.icosphere(4, 0.03), bench([part("cone"), part("cube", 0.275, 0.0, yaw=0)])
@@ -140,7 +140,7 @@ def test_what_is_no_primitive_or_is_cut_off_is_never_passed(bench, part):
         ball.vertices, ball.faces.astype(np.int32), np.zeros(len(ball.faces), np.uint8)
     )
     parts = dentpick.inspect(setup.camera.capture()).parts
-    assert [(found.shape, found.verdict) for found in parts] == [("other", "unsure")] * 2
+    assert [(found.shape, found.verdict) for found in parts] == [("other", "clean"), ("other", "unsure")]
 
 
 def test_bins_and_the_arm_are_no_parts_in_a_calibrated_cell(bench, part):

@@ -1,0 +1,36 @@
+"""Point-level scores on scans of one surface: pointSGRADE's simulated patches, and real cracked concrete."""
+
+import sys
+from pathlib import Path
+
+import numpy as np
+import trimesh
+from scipy.stats import rankdata
+
+import dentpick
+
+
+def f1(found, truth):
+    return 2 * (found & truth).sum() / (found.sum() + truth.sum())
+
+
+def auroc(scores, truth):
+    return (rankdata(scores)[truth].mean() - (truth.sum() + 1) / 2) / (~truth).sum()
+
+
+def samples(folder):
+    for i in range(3):
+        points, truth = (np.load(folder / f"free_form/{name}_{i}.npy") for name in ("points", "true_label"))
+        for unit, scale in ("millimetres", 1e-3), ("metres", 1.0):  # the files name no unit
+            yield f"free_form {i} as {unit}", points * scale, truth
+    for name in ("column2", "slab2"):
+        cloud = trimesh.load(folder / f"concrete/{name}.ply", process=False)
+        yield name, np.array(cloud.vertices), np.load(folder / f"concrete/{name}_mask.npy")
+
+
+if __name__ == "__main__":
+    for name, points, truth in samples(Path(sys.argv[1])):
+        inspection, truth = dentpick.inspect(dentpick.Scan(points)), truth.ravel() > 0
+        heat = inspection.defect_map
+        verdicts = ", ".join(f"{part.verdict} with {len(part.defects)} defects" for part in inspection.parts)
+        print(f"{name:28} F1 {f1(heat >= 0.5, truth):.3f}  AUROC {auroc(heat, truth):.3f}  {verdicts}")
