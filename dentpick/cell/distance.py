@@ -76,15 +76,17 @@ def distance(form: int, dims: Dims, x: float, y: float, z: float) -> tuple[float
 
 @inlined
 def edge_distance(form: int, dims: Dims, x: float, y: float, z: float) -> float:
-    """From a surface point to the nearest edge. An apex, whose rounding reaches farther, counts as nearer."""
-    hx, hy, hz, _ = dims
+    """From a surface point to the nearest edge. A cone's are rounded farther, and so count as nearer."""
+    hx, hy, hz, edge = dims
     if form == BOX:
         a, b, c = hx - abs(x), hy - abs(y), hz - abs(z)
         return a + b + c - max(a, b, c) - min(a, b, c)
     radial = math.sqrt(x * x + y * y)
     if form == CYLINDER:
         return max(hx - radial, hz - abs(z))
-    return math.sqrt(min((hx - radial) ** 2 + (z + hz) ** 2, (radial**2 + (z - hz) ** 2) / 6))
+    overreach = edge * ((math.sqrt(hx * hx + 4 * hz * hz) + hx) / (2 * hz) - 1)
+    to_rim = math.sqrt((hx - radial) ** 2 + (z + hz) ** 2) - overreach
+    return min(to_rim, math.sqrt((radial**2 + (z - hz) ** 2) / 6))
 
 
 @kernel

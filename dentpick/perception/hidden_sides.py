@@ -13,7 +13,7 @@ from dentpick.perception.sighting import FreeSpace
 
 CUBE_RATIO = 1.15
 STEP, INSET = 0.002, 0.001
-STEPS = np.arange(1, 41) * STEP
+FARTHEST = 0.08  # that a hidden side is followed
 BLIND_SPOT = 0.011  # room that a projector's shadow leaves behind any edge
 OVERLAP = 0.002  # by which fitted solids may enter one another
 
@@ -53,9 +53,10 @@ def _grown(extent: Extent, body: Body, others: list[Solid], free_space: FreeSpac
     """Hidden sides go as far as makes the solid most compact."""
     rooms = np.zeros((3, 2))
     for axis, side in np.argwhere(extent.open_sides).tolist():
-        room, stop = _room(extent, (axis, side), body, others, free_space, STEPS[-1])
+        room, stop = _room(extent, (axis, side), body, others, free_space, FARTHEST)
         if stop is not None and (axis, side) == extent.open_side_towards(Z):  # it carries that part
-            extent = extent.closed(axis, side, -others[stop].extreme(-Z) - extent.side_height(axis, side))
+            gap = -others[stop].extreme(-Z) - extent.side_height(axis, side)
+            extent = extent.closed(axis, side, max(gap - OVERLAP, 0))
         elif room > BLIND_SPOT:
             rooms[axis, side] = room
     size, spare = extent.solid.size, rooms.sum(axis=1)
@@ -80,7 +81,7 @@ def _room(
     face = np.insert(np.stack(np.meshgrid(*[np.linspace(-1, 1, 7)] * 2), -1).reshape(-1, 2), axis, 0, axis=1)
     if solid.form != BOX:
         face /= np.maximum(np.linalg.norm(face, axis=1, keepdims=True), 1)
-    steps = STEPS[: max(int(limit / STEP), 1)]
+    steps = np.arange(STEP, limit + STEP / 2, STEP)
     outward = SIDES[side] * solid.pose[:3, axis]
     swept = apply(solid.pose, face * half) + (solid.size[axis] / 2 + steps)[:, None, None] * outward
     points = swept.reshape(-1, 3)

@@ -11,7 +11,8 @@ from dentpick.cell.solid import Solid
 from dentpick.cell.task import Shape
 from dentpick.cell.transforms import cross, rigid
 from dentpick.cell.voxels import thinned
-from dentpick.perception.bodies import FEWEST_POINTS, Assembler, Body, is_speck
+from dentpick.perception.assembly import Assembler
+from dentpick.perception.bodies import FEWEST_POINTS, Body, Fitter
 from dentpick.perception.clusters import SOLID_COUNT, find_clusters
 from dentpick.perception.guesses import bounding_box
 from dentpick.perception.hidden_sides import CUBE_RATIO, completed
@@ -36,7 +37,7 @@ def find_instances(
         return [], np.empty(0, int)
     pitch = point_pitch(flatten(points, sensor, some(points, 100).mean(axis=0)))
     free_space = FreeSpace(table, pitch)
-    assembler, instances = Assembler(points, free_space), []
+    assembler, instances = Assembler(Fitter(points, free_space)), []
     unclaimed, is_stray = np.ones(len(points), bool), np.ones(len(points), bool)
     pending = find_clusters(points, pitch, table.noise)
     while pending:
@@ -47,13 +48,17 @@ def find_instances(
         if median(sample[:, 2]) - sighting.floor < SWELL * table.least_rise_at(x, y) > np.ptp(sample[:, 2]):
             continue
         is_stray[cluster] = False
-        if recognise and not is_speck(cluster, sighting) and (known := recognise(points[cluster], sighting)):
+        if (
+            recognise
+            and not Body(cluster, sighting).is_speck
+            and (known := recognise(points[cluster], sighting))
+        ):
             instances.append(replace(known, members=cluster[known.members]))
             unclaimed[instances[-1].members] = False
             rest = cluster[unclaimed[cluster]]
             pending[:0] = [rest[each] for each in find_clusters(points[rest], pitch, table.noise)]
         else:
-            assembler.add(cluster, sighting)
+            assembler.add(Body(cluster, sighting))
     bodies = [body for body in assembler.finish() if _is_part(body, points, table)]
     for body in bodies:
         if not body.is_primitive:
@@ -76,7 +81,7 @@ def find_instances(
 
 def _is_part(body: Body, points: Array, table: Table) -> bool:
     """Not a speck, something beside the table, a wall or the side of a bin."""
-    if is_speck(body.members, body.sighting):
+    if body.is_speck:
         return False
     sample = points.take(some(body.members, 200), axis=0)
     over_table = (sample[:, :2] > table.bounds[0, :2] - 0.03) & (sample[:, :2] < table.bounds[1, :2] + 0.03)

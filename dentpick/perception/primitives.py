@@ -33,7 +33,8 @@ def fit_any(points: Array, normals: Array, sighting: Sighting) -> Iterator[Exten
         *disc_guesses(some(points, FINE_POINTS), some(normals, FINE_POINTS), sighting),
     ]
     for solid in _ranked(guesses, SHARP, points, sighting)[:RIVALS_POLISHED]:
-        yield polish(solid, points, sighting)
+        rounded = refine(solid, some(points, FINE_POINTS), EVERYTHING, [1.5 * sighting.tolerance] * 3)
+        yield polish(rounded, points, sighting)
 
 
 def polish(solid: Solid, points: Array, sighting: Sighting) -> Extent:
@@ -43,6 +44,10 @@ def polish(solid: Solid, points: Array, sighting: Sighting) -> Extent:
         tolerance = max(4.5 * spread(solid.distance(few)), 0.00015)
         solid = refine(solid, many, EVERYTHING, [tolerance] * 2)
     return close_sides(solid, points, tolerance, sighting)
+
+
+def is_leaning(solid: Solid) -> bool:
+    return bool(solid.underside()[2] > -LEVEL)
 
 
 def _ranked(
@@ -55,8 +60,8 @@ def _ranked(
         misfit = np.minimum(np.abs(solid.distance(few)), close)
         # From above, a box explains a disc's points as well as a cylinder does, but it leaves corners bare.
         bulk = math.log(solid.silhouette(unit(sighting.sensor - solid.center)))
-        is_leaning = free is not UPRIGHT and solid.underside()[2] > -LEVEL
-        rivals.append((misfit.mean() / close + BULK_COST * bulk + LEANING_COST * is_leaning, solid))
+        leans = free is not UPRIGHT and is_leaning(solid)
+        rivals.append((misfit.mean() / close + BULK_COST * bulk + LEANING_COST * leans, solid))
         if (misfit < close).mean() > enough and close < 0.001:
             break
     return [solid for _, solid in sorted(rivals, key=lambda rival: rival[0])]

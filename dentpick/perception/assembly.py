@@ -1,0 +1,71 @@
+"""From clusters of points to one body for each part."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from dentpick.perception.bodies import GOOD_FIT, SAMPLE, Body, Fitter
+from dentpick.perception.joins import joined_up
+from dentpick.perception.seams import split_at_seams
+from dentpick.perception.segments import convex_segments, find_patches
+from dentpick.perception.splits import split_in_two
+
+MOST_OUTSIDE = (
+    0.01  # of a lone part's points; its dents lie inside its solid, and a neighbour's points outside
+)
+
+
+class Assembler:
+    """Takes one scan's clusters, the largest first."""
+
+    def __init__(self, fitter: Fitter) -> None:
+        self._fitter = fitter
+        self._bodies: list[Body] = []
+
+    def add(self, cluster: Body) -> None:
+        if self._join_a_host(cluster):  # a piece cut off by a steep face
+            return
+        if cluster.is_speck:
+            self._bodies.append(cluster)
+            return
+        whole = self._fitter.upright(cluster)
+        if self._is_one_part(whole):
+            self._bodies.append(replace(whole, is_in_full_view=whole.fills_outline))
+            return
+        patches = find_patches(self._fitter.points(cluster), cluster.sighting)
+        for segment in convex_segments(patches, cluster.sighting):
+            if not self._join_a_host(cluster.part(segment)):
+                body = self._fitter.any_way_up(
+                    cluster.part(segment), patches.normals[patches.of_point[segment]]
+                )
+                self._bodies += [body] if self._is_one_part(body) else split_in_two(body, self._fitter)
+
+    def finish(self) -> list[Body]:
+        bodies = joined_up(self._bodies, self._fitter)
+        bodies = [piece for body in bodies for piece in split_at_seams(body, self._fitter)]
+        return [
+            self._fitter.apart_from(
+                body, [other.solid for other in bodies if other.is_primitive and other is not body]
+            )
+            if body.is_primitive and not body.is_in_full_view
+            else body
+            for body in bodies
+        ]
+
+    def _is_one_part(self, body: Body) -> bool:
+        if not body.is_primitive:
+            return False
+        outside = body.solid.distance(self._fitter.points(body, 1000)) > body.sighting.tolerance + 0.0005
+        return bool(outside.mean() < MOST_OUTSIDE)
+
+    def _join_a_host(self, guest: Body) -> bool:
+        """Give the points to a body whose solid already holds them."""
+        sample, skin = self._fitter.points(guest, SAMPLE), guest.sighting.tolerance + 0.0015
+        for k, host in enumerate(self._bodies):
+            if host.extent and host.fit >= GOOD_FIT:
+                standing = host.extent.standing_on(host.sighting.floor)
+                held = (host.solid.distance(sample) < skin) | (np.abs(standing.distance(sample)) < skin)
+                if held.mean() > 0.7:
+                    self._bodies[k] = replace(host, members=host.joined(guest).members)
+                    return True
+        return False

@@ -1,0 +1,85 @@
+"""Two parts whose surfaces run into each other with no fold between them."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from dentpick.cell.arrays import Array
+from dentpick.perception.bodies import Body, Fitter
+from dentpick.perception.guesses import oriented_guesses
+from dentpick.perception.robust import some
+
+CLOSE_FIT = 0.92
+SMALLEST_SHARE = 0.04
+NEAR_THE_JOINT = 0.005
+FLUSH = 0.98  # cosine between normals
+LEAST_RELIEF = 0.00008
+
+
+def split_in_two(body: Body, fitter: Fitter) -> list[Body]:
+    """Two primitives if they explain it and a joint shows between them; else the body as it is."""
+    if not body.extent:
+        return [body]
+    points, normals = fitter.points(body), fitter.normals(body)
+    for first in _cuts(body, points, normals):
+        for _ in range(2):
+            if not SMALLEST_SHARE < first.mean() < 1 - SMALLEST_SHARE:
+                break
+            halves = [fitter.any_way_up(body.part(mask), normals[mask]) for mask in (first, ~first)]
+            if min(half.fit for half in halves) < 0.5:
+                break
+            gaps = np.array([half.solid.distance(points) for half in halves])
+            if all(half.is_primitive for half in halves) and _improve_on(halves, body, gaps):
+                return halves if _shows_joint(points, normals, gaps, halves[0]) else [body]
+            first = gaps[0] < gaps[1]
+    return [body]
+
+
+def _improve_on(halves: list[Body], body: Body, gaps: Array) -> bool:
+    """Each half must hold points that the other does not."""
+    on = np.abs(gaps) < body.sighting.tolerance
+    own = (on & (gaps[::-1] > body.sighting.tolerance)).sum(axis=1) / [len(half.members) for half in halves]
+    least = body.fit + SMALLEST_SHARE if body.is_primitive else CLOSE_FIT
+    is_plain = all(half.is_convincing for half in halves) or not body.is_primitive
+    return bool(is_plain and own.min() > 0.7 and on.any(axis=0).mean() > max(least, CLOSE_FIT))
+
+
+def _cuts(body: Body, points: Array, normals: Array) -> Iterator[Array]:
+    """Masks of one half, the likeliest first."""
+    yield body.solid.distance(points) < body.sighting.tolerance
+    local = points @ next(oriented_guesses(some(points, 300), some(normals, 300))).pose[:3, :3]
+    cuts = [(*_tightest_cut(some(local, 2000), axis), axis) for axis in range(3)]
+    for _, at, axis in sorted(cuts)[:2]:
+        yield local[:, axis] < at
+    along = points @ np.linalg.eigh(np.cov(points.T))[1][:, 2]
+    yield along < (along.min() + along.max()) / 2
+
+
+def _tightest_cut(local: Array, axis: int) -> tuple[float, float]:
+    """The least volume of two boxes that hold the points, and where on the axis they meet."""
+    ordered = local[local[:, axis].argsort()]
+    before, after = (
+        (np.maximum.accumulate(run) - np.minimum.accumulate(run)).prod(axis=1)
+        for run in (ordered, ordered[::-1])
+    )
+    best = int((before + after[::-1]).argmin())
+    return float(before[best] + after[-1 - best]), float(ordered[best, axis])
+
+
+def _shows_joint(points: Array, normals: Array, gaps: Array, first: Body) -> bool:
+    """A face that crosses from one solid to the other with no step or groove makes them one piece."""
+    across = gaps[0] - gaps[1]
+    near = (np.abs(across) < NEAR_THE_JOINT) & (gaps.min(axis=0) < first.sighting.tolerance)
+    points, normals, across = points[near], normals[near], across[near]
+    alike = normals @ some(normals, 40).T > FLUSH
+    support = np.minimum(alike[across < 0].sum(axis=0), alike[across > 0].sum(axis=0))
+    if not len(support) or support.max() < 40:
+        return True
+    face = alike[:, support.argmax()]
+    heights = points[face] @ np.median(
+        first.solid.distance_and_normal(points[face & (across < 0)])[1], axis=0
+    )
+    strips = ((across[face] + NEAR_THE_JOINT) / first.sighting.pitch).astype(int)
+    counts = np.bincount(strips)
+    profile = np.bincount(strips, heights)[counts >= 8] / counts[counts >= 8]
+    return not len(profile) or bool(np.ptp(profile) > max(LEAST_RELIEF, 1.2 * first.sighting.noise))
