@@ -4,12 +4,17 @@ from dataclasses import replace
 
 import numpy as np
 
+from dentpick.cell.distance import CONE
+from dentpick.cell.solid import Solid
+from dentpick.cell.transforms import Z
 from dentpick.perception.bodies import GOOD_FIT, SAMPLE, Body, Fitter
+from dentpick.perception.extents import Extent
 from dentpick.perception.joins import joined_up
 from dentpick.perception.seams import split_at_seams
 from dentpick.perception.segments import convex_segments, find_patches
 from dentpick.perception.splits import split_in_two
 
+UNCERTAIN_END = 0.004
 MOST_OUTSIDE = (
     0.01  # of a lone part's points; its dents lie inside its solid, and a neighbour's points outside
 )
@@ -43,10 +48,9 @@ class Assembler:
     def finish(self) -> list[Body]:
         bodies = joined_up(self._bodies, self._fitter)
         bodies = [piece for body in bodies for piece in split_at_seams(body, self._fitter)]
+        reaches = {body: _reach(body.extent) for body in bodies if body.extent and body.is_primitive}
         return [
-            self._fitter.apart_from(
-                body, [other.solid for other in bodies if other.is_primitive and other is not body]
-            )
+            self._fitter.apart_from(body, [solid for other, solid in reaches.items() if other is not body])
             if body.is_primitive and not body.is_in_full_view
             else body
             for body in bodies
@@ -69,3 +73,11 @@ class Assembler:
                     self._bodies[k] = replace(host, members=host.joined(guest).members)
                     return True
         return False
+
+
+def _reach(extent: Extent) -> Solid:
+    """As far as a solid may go before its sides are settled."""
+    by = np.full((3, 2), UNCERTAIN_END)
+    if (under := extent.open_side_towards(-Z)) and extent.solid.form != CONE:
+        by[under] = max(extent.side_height(*under), UNCERTAIN_END)
+    return extent.stretched(by)

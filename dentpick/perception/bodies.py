@@ -96,7 +96,7 @@ class Fitter:
     def apart_from(self, body: Body, others: list[Solid]) -> Body:
         """Refitted without the points that may be a neighbour's, which would push its open sides out."""
         own = self.points(body)
-        alone = np.ones(len(own), bool)
+        alone = body.solid.distance(own) < body.sighting.tolerance
         for other in others:
             alone &= np.abs(other.distance(own)) > body.sighting.tolerance
         if alone.all() or alone.mean() < 0.5:

@@ -50,7 +50,9 @@ class Extent:
     def closed(self, axis: int, side: int, farther: float) -> "Extent":
         moved = np.zeros((3, 2), bool)
         moved[axis, side] = True
-        return Extent(self.stretched(farther * moved), self.open_sides & ~moved)
+        return Extent(
+            _with_sides(self.solid, self.solid.size[:, None] / 2 + farther * moved), self.open_sides & ~moved
+        )
 
     def standing_on(self, floor: float) -> Solid:
         under = self.open_side_towards(-Z)

@@ -12,9 +12,10 @@ from dentpick.perception.extents import SIDES, Extent
 from dentpick.perception.sighting import FreeSpace
 
 CUBE_RATIO = 1.15
-STEP, INSET = 0.002, 0.001
+STEP, INSET = 0.002, 0.003
 FARTHEST = 0.08  # that a hidden side is followed
 BLIND_SPOT = 0.011  # room that a projector's shadow leaves behind any edge
+SEEN_UNDER = 0.04
 OVERLAP = 0.002  # by which fitted solids may enter one another
 
 
@@ -37,15 +38,20 @@ def _settled(extent: Extent, body: Body, neighbours: list[Extent], free_space: F
     under = extent.open_side_towards(-Z)
     if under is None:
         return extent
-    floor, bottom = body.sighting.floor, extent.side_height(*under)
+    floor, tolerance, bottom = body.sighting.floor, body.sighting.tolerance, extent.side_height(*under)
     drop = bottom - floor
-    if drop > OVERLAP + body.sighting.tolerance + 0.002:
+    if drop > OVERLAP + tolerance + 0.002:
         lower = [each for each in neighbours if each.solid.center[2] < bottom]
         room, stop = _room(extent, under, body, [each.solid for each in lower], free_space, drop)
         if stop is not None and lower[stop].open_side_towards(Z) is None:
             drop = min(bottom - lower[stop].solid.extreme(Z), room + 2 * STEP)
-        elif stop is not None or room < drop - 2 * STEP:
+        elif stop is not None:
             drop = 0.0
+        elif (
+            room < drop - 2 * STEP
+            and free_space.contradiction(extent.standing_on(floor), tolerance) > SEEN_UNDER
+        ):
+            return extent
     return extent.closed(*under, drop)
 
 
@@ -95,7 +101,7 @@ def _room(
         )
         .reshape(-1, *swept.shape[:2])
         .sum(axis=2)
-        >= 2
+        >= 3
     )
     if not blocked.any():
         return float(steps[-1]), None

@@ -68,7 +68,7 @@ def _one_lump(host: Body, guest: Body, fitter: Fitter) -> Body | None:
 def _one_vessel(a: Body, b: Body, fitter: Fitter) -> Body | None:
     """A mug or bowl shows the inside of its far wall and the outside of its near one."""
     for inside, other in (a, b), (b, a):
-        if inside.is_hollow:
+        if inside.is_hollow and len(inside.members) > SCRAP * len(other.members):  # else it is a dent
             own = fitter.points(inside)
             patches = find_patches(own, inside.sighting)
             across = patches.normals[:, [1, 0]] * (1, -1)  # every normal's line meets the upright axis

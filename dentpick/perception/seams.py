@@ -1,63 +1,64 @@
 """Like parts pushed flush together fit one solid, but leave a groove all round it."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from dentpick.cell.arrays import Array
 from dentpick.cell.distance import BOX, CONE
-from dentpick.cell.transforms import apply, invert
+from dentpick.cell.transforms import apply, invert, unit
 from dentpick.perception.bodies import Body, Fitter
+from dentpick.perception.robust import some, spread
 
 SHORTEST_PART = 0.01
-STRETCHES = 6  # of a groove, every one of which must be sunken: a scratch leaves some out
-MOST_POINTS = 6000
-STANDS_OUT = 0.9  # times the noise, in each stretch
+SHORTEST_SEAM = 0.04
+STRETCHES = 4  # of a seam, every one of which must be sunken: a scratch leaves some out
+MOST_POINTS = 8000
+GLANCING = 0.3
+NOISE_FLOOR = 0.00004
+STANDS_OUT = 3.5  # standard errors, in each stretch
+NOISIEST = 0.0005  # beyond this no seam shows, and the steps of quantised depth pass for one
 
 
 def split_at_seams(body: Body, fitter: Fitter) -> list[Body]:
-    if not body.is_primitive or body.solid.form == CONE:
+    if not (body.extent and body.is_primitive) or body.solid.form == CONE or body.sighting.noise > NOISIEST:
         return [body]
     points, T_solid_table = fitter.points(body, MOST_POINTS), invert(body.solid.pose)
-    local, depths = apply(T_solid_table, points), -body.solid.distance(points)
+    heights, normals = body.solid.distance_and_normal(points)
+    facing = normals @ unit(body.sighting.sensor - body.solid.center)
+    local, open_face = apply(T_solid_table, points), facing > GLANCING
+    sunken = (-heights / max(spread(some(heights, 300)), NOISE_FLOOR)).clip(-3, 3)
     for axis in range(3) if body.solid.form == BOX else [2]:
-        if (seam := _seam(local, depths, axis, body)) is not None:
+        half = body.solid.size[axis] / 2
+        inner = open_face & (np.abs(local[:, axis]) < half - SHORTEST_PART)
+        seam = _seam(local[inner], sunken[inner], axis, body.sighting.pitch) if inner.sum() > 300 else None
+        if seam is not None:
             first = apply(T_solid_table, fitter.points(body))[:, axis] < seam
-            halves = [fitter.any_way_up(body.part(mask)) for mask in (first, ~first)]
-            if all(half.is_primitive for half in halves):
-                return [piece for half in halves for piece in split_at_seams(half, fitter)]
+            halves = [
+                replace(body, members=body.members[mask], extent=body.extent.closed(axis, side, -cut_off))
+                for mask, side, cut_off in ((first, 1, half - seam), (~first, 0, half + seam))
+            ]
+            return [piece for each in halves for piece in split_at_seams(each, fitter)]
     return [body]
 
 
-def _seam(local: Array, depths: Array, axis: int, body: Body) -> float | None:
+def _seam(local: Array, sunken: Array, axis: int, pitch: float) -> float | None:
     """Where along the axis a groove runs round all that shows of the solid."""
-    half, pitch, noise = body.solid.size / 2, body.sighting.pitch, max(body.sighting.noise, 0.00004)
-    inner = np.flatnonzero(np.abs(local[:, axis]) < half[axis] - SHORTEST_PART)
-    along, depths = local[inner, axis], depths[inner].clip(-4 * noise, 4 * noise)
-    if len(inner) < 300:
+    along = (local[:, axis] - local[:, axis].min()) / (pitch / 2)
+    sums, counts = (np.convolve(np.bincount(along.astype(int), each), (1, 1, 1)) for each in (sunken, None))
+    scores = sums / np.sqrt(counts + 1)
+    if scores.max() < STANDS_OUT * STRETCHES**0.5:
         return None
-    # Windows one pitch wide, half a pitch apart.
-    strips = ((along + half[axis]) / (pitch / 2)).astype(int)
-    sums, counts = (np.convolve(np.bincount(strips, weights), (1, 1)) for weights in (depths, None))
-    deepest = int((sums / (counts + 5)).argmax())
-    if sums[deepest] < STANDS_OUT * noise * counts[deepest] or counts[deepest] < max(
-        4 * STRETCHES, 0.7 * np.median(counts)
-    ):
+    off = (along - scores.argmax() + 0.5) / 2  # in pitches
+    groove, banks = np.flatnonzero(np.abs(off) < 0.75), [np.abs(off - side) < 2 for side in (-4.5, 4.5)]
+    section = local[:, [axis - 1, axis - 2]]
+    outward = section.mean(axis=0)
+    around = np.arctan2(section @ (outward[1], -outward[0]), section @ outward)
+    if np.ptp(section[groove], axis=0).sum() < SHORTEST_SEAM or len(groove) < 4 * STRETCHES:
         return None
-    seam = deepest * pitch / 2 - half[axis]
-    around = np.arctan2(*(local[inner][:, [axis - 1, axis - 2]] @ _facing(local[inner], axis)).T)
-    off = np.abs(along - seam) / pitch
-    groove, sides = (
-        np.flatnonzero(off < 0.5),
-        [(off > 2) & (off < 6) & (side * (along - seam) > 0) for side in (-1, 1)],
-    )
     for stretch in np.array_split(groove[around[groove].argsort()], STRETCHES):
         beside = (around >= around[stretch].min()) & (around <= around[stretch].max())
-        banks = [depths[side & beside].mean() if (side & beside).any() else np.inf for side in sides]
-        if max(banks) > 3 * noise or depths[stretch].mean() - np.mean(banks) < STANDS_OUT * noise / 2:
+        level = np.mean([sunken[bank & beside].mean() if (bank & beside).any() else np.inf for bank in banks])
+        if (sunken[stretch].mean() - level) * np.sqrt(len(stretch)) < STANDS_OUT:
             return None
-    return seam
-
-
-def _facing(local: Array, axis: int) -> Array:
-    """A turn about the axis that keeps the angles of the points seen from wrapping round."""
-    a, b = local[:, [axis - 1, axis - 2]].mean(axis=0)
-    return np.array([[b, a], [-a, b]])
+    return float(local[groove, axis].mean())

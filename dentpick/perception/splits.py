@@ -18,7 +18,7 @@ LEAST_RELIEF = 0.00008
 
 def split_in_two(body: Body, fitter: Fitter) -> list[Body]:
     """Two primitives if they explain it and a joint shows between them; else the body as it is."""
-    if not body.extent:
+    if not body.extent or (body.is_primitive and body.fit > 1 - SMALLEST_SHARE):
         return [body]
     points, normals = fitter.points(body), fitter.normals(body)
     for first in _cuts(body, points, normals):
