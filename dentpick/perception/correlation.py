@@ -11,6 +11,7 @@ from dentpick.perception.view import Buckets, neighbours
 
 LAGS, LAG_STEP = 9, 0.45  # in point pitches
 PROBES = 2000
+SMOOTHED = 0.3  # the correlation between neighbours from which a sensor must be averaging them
 REACH = (LAGS - 1) * LAG_STEP
 
 
@@ -31,6 +32,19 @@ class Correlation:
         products, pairs = sums[0], sums[1] + 1
         # Leave out what chance could explain: the far lags have so many pairs that it would add up.
         return cls(np.clip(products / pairs - 0.5 / np.sqrt(pairs), 0, 1))
+
+    @property
+    def is_smoothed(self) -> bool:
+        """As by stereo or speckle matching, which also bends edges and draws print as relief."""
+        return bool(self.by_lag[2] > SMOOTHED)
+
+    def contrast_left(self, positions: Array, template: Array) -> float:
+        """The share of a relief that survives the sensor's smoothing."""
+        if not self.is_smoothed:
+            return 1.0
+        ties = _ties(positions, self.by_lag)
+        blurred = (template + ties @ template) / (1 + ties.sum(axis=1).max())
+        return float(blurred @ template / (template @ template))
 
     def match(self, positions: Array, template: Array, sigmas: Array) -> float:
         """How many standard deviations the sigmas at view positions (in pitches) rise with the template."""

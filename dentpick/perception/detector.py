@@ -93,7 +93,9 @@ def detectable_depth(residuals: Residuals, correlation: Correlation) -> float:
     template = np.maximum(1 - across[near] / unit, 0)
     gain, needed = correlation.match(grid[near], template, template), SIGNIFICANT + 1.28
     # Past the clipping level more depth adds nothing, and a scratch between the points is never found.
-    return needed * median(residuals.noise[judged]) / gain if gain * LOUDEST > needed else math.inf
+    if gain * LOUDEST <= needed:
+        return math.inf
+    return needed * median(residuals.noise[judged]) / gain / correlation.contrast_left(grid[near], template)
 
 
 def _test_mark(residuals: Residuals, correlation: Correlation, mark: Array, rivals: int) -> Finding:

@@ -17,6 +17,7 @@ from dentpick.perception.residuals import Residuals, measure_residuals
 from dentpick.perception.surfaces import PrimitiveSurface, Surface
 
 LEAST_SEEN = 0.05
+ARTEFACT_DEPTH = 8.0  # in standard deviations of the noise
 LEAST_SMOOTH = 0.5  # of an unknown shape's points
 
 
@@ -47,12 +48,8 @@ def _judge(
     flaws, is_unknown = found.flaws, isinstance(residuals.surface, FittedSurface)
     detectable = max(detectable_depth(residuals, correlation), limits.reject_scratch_depth)
     too_coarse = detectable > max(limits.max_detectable_depth, limits.reject_scratch_depth)
-    if too_coarse:  # a poor sensor's edges and outliers are poor too, so only the unmistakable counts
-        flaws = [
-            flaw
-            for flaw in flaws
-            if flaw.significance > 1.3 * SIGNIFICANT and residuals.judged[flaw.members].sum() >= 12
-        ]
+    if too_coarse:
+        flaws = [flaw for flaw in flaws if _is_unmistakable(flaw, residuals, correlation)]
     flaws, maybe_designed = sort_out(flaws, residuals) if is_unknown else (flaws, False)
     certain = [flaw for flaw in flaws if flaw.is_certain]
     judged_area = float((1 / residuals.rays.facing[residuals.judged]).sum()) * residuals.pitch**2
@@ -81,6 +78,20 @@ def _judge(
         defects=tuple(flaw.defect.moved(residuals.surface.bounds.pose) for flaw in certain),
         defect_map=_defect_map(residuals, found.evidence, certain),
     )
+
+
+def _is_unmistakable(flaw: Flaw, residuals: Residuals, correlation: Correlation) -> bool:
+    """A poor sensor's edges and outliers are poor too, and one that smooths invents relief of its own."""
+    if flaw.significance < 1.3 * SIGNIFICANT or residuals.judged[flaw.members].sum() < 12:
+        return False
+    noise = float(residuals.noise[flaw.members].mean())
+    if not correlation.is_smoothed or noise < 0.1 * residuals.pitch:
+        return True
+    around = residuals.around(flaw.members, 4 * residuals.pitch)
+    in_the_open = (residuals.judged & ~residuals.beside_edge)[around].mean() > 0.9
+    # A fit that is free to follow such noise understates it.
+    is_measured = not isinstance(residuals.surface, FittedSurface)
+    return bool(is_measured and in_the_open and flaw.defect.depth > ARTEFACT_DEPTH * noise)
 
 
 def _defect_map(residuals: Residuals, evidence: Array, certain: list[Flaw]) -> Array:

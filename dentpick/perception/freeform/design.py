@@ -15,6 +15,7 @@ SHEER = 3.0  # the slope from which a wall that keeps within a pitch of its lip 
 FLAT_FLOOR = 2.0  # the most that the middle half of a floor's depths spans, in its noise
 PLAINLY_DEEP, FEWEST_ON_A_FLOOR = 7.0, 20
 GENTLE = 0.15  # the most depth for its width that the fit's own error has
+MOST_FEATURES = 6
 TIP_TURN = math.radians(40)
 SURROUNDINGS = 8  # in pitches
 # How far a fit misses at a bend, as a rule and at worst, over how far it strays from a cubic there.
@@ -23,15 +24,16 @@ BEND_ERRORS = (7.0, 20.0)
 
 def sort_out(flaws: list[Flaw], residuals: Residuals) -> tuple[list[Flaw], bool]:
     """The flaws that are damage, and whether any of the others might be."""
-    damage, in_doubt = [], False
+    damage, in_doubt = [], 0
     for flaw in flaws:
         usual, worst = np.multiply(BEND_ERRORS, _bend(flaw, residuals))
         depth = flaw.defect.depth
         if depth > worst and not _is_half_a_step(flaw, residuals) and not _looks_machined(flaw, residuals):
             damage.append(flaw)
         elif depth > min(usual, GENTLE * flaw.defect.width):
-            in_doubt = True
-    return damage, in_doubt
+            in_doubt += 1
+    has_relief = in_doubt > max(MOST_FEATURES, len(damage))  # embossed, cast or knurled all over
+    return [] if has_relief else damage, in_doubt > 0
 
 
 def _bend(flaw: Flaw, residuals: Residuals) -> float:
