@@ -93,8 +93,8 @@ def _framing(inspection: Inspection, valid: Array) -> tuple[Array, Intrinsics]:
     scan = inspection.scan
     if scan.intrinsics:
         return np.eye(4), scan.intrinsics
-    middle = invert(inspection.table.T_table_scan)[:3, 3]
-    T_view_scan = invert(rigid(frame_with_z(middle - scan.origin), scan.origin))
+    right, *_, middle = invert(inspection.table.T_table_scan)[:3].T
+    T_view_scan = invert(rigid(frame_with_z(middle - scan.origin, right), scan.origin))
     seen = apply(T_view_scan, scan.points[some(valid, 400_000)])
     seen = seen[seen[:, 2] > 0.2 * np.linalg.norm(seen, axis=1)]
     flat = seen[:, :2] / seen[:, 2:]

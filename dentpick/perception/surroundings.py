@@ -1,6 +1,6 @@
 """What is known about a scan beforehand: where the cell's own structure stands, and where the view ends."""
 
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -12,15 +12,21 @@ from dentpick.cell.shapes import fixture_solids, gripper_solids, link_solids
 from dentpick.cell.solid import Solid
 from dentpick.cell.transforms import apply
 from dentpick.perception.robust import some
+from dentpick.perception.viewpoint.axes import picture_axes
 
 STRUCTURE_MARGIN = 0.012  # allows for an imperfect calibration
+SAME_MOUNT = 0.2  # allows for a sensor's position that was judged from the scan
 BORDER = 0.003  # share of the view's width
 
 
 def calibration_of(scan: Scan, cell: Cell) -> Array | None:
     """`T_world_scan`, from the camera that took the scan or else from the cell file."""
     if scan.T_world_scan is None and cell.camera.pose is not None:
-        return cell.camera.T_world_camera
+        T_world_camera = cell.camera.T_world_camera
+        in_world_frame = (
+            scan.origin.any() and np.linalg.norm(scan.origin - T_world_camera[:3, 3]) < SAME_MOUNT
+        )
+        return np.eye(4) if in_world_frame else T_world_camera
     return scan.T_world_scan
 
 
@@ -49,13 +55,10 @@ def _structure(cell_json: str) -> list[Solid]:
 
 
 class FieldOfView:
-    """The rectangle that a camera-frame scan fills."""
+    """The rectangle that a scan fills."""
 
     def __init__(self, scan: Scan) -> None:
         self._scan = scan
-        slopes = self._slopes(some(scan.points, 6000))
-        low, high = np.nanmin(slopes, axis=1, keepdims=True), np.nanmax(slopes, axis=1, keepdims=True)
-        self._low, self._high = low + BORDER * (high - low), high - BORDER * (high - low)
 
     def cuts_off(self, indices: Array) -> bool:
         if self._scan.grid:
@@ -63,10 +66,20 @@ class FieldOfView:
             row, column = np.divmod(indices, columns)
             if not ((row % (rows - 1) == 0) | (column % (columns - 1) == 0)).any():
                 return False  # the returns end at the part because nothing lies behind it
-        slopes = self._slopes(self._scan.points.take(indices, axis=0))
-        return bool(np.count_nonzero((slopes < self._low) | (slopes > self._high)) > 10)
+        slopes, (low, high) = self._slopes(self._scan.points.take(indices, axis=0)), self._limits
+        return bool(np.count_nonzero((slopes < low) | (slopes > high)) > 10)
+
+    @cached_property
+    def _axes(self) -> Array:
+        return picture_axes(self._scan.origin, some(self._scan.points, 2000))
+
+    @cached_property
+    def _limits(self) -> tuple[Array, Array]:
+        slopes = self._slopes(some(self._scan.points, 6000))
+        low, high = np.nanmin(slopes, axis=1, keepdims=True), np.nanmax(slopes, axis=1, keepdims=True)
+        return low + BORDER * (high - low), high - BORDER * (high - low)
 
     def _slopes(self, points: Array) -> Array:
-        x, y, z = np.ascontiguousarray(points.T) - self._scan.origin[:, None]
+        x, y, z = self._axes.T @ (points - self._scan.origin).T
         with np.errstate(divide="ignore", invalid="ignore"):
             return np.array([x, y]) / z

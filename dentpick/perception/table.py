@@ -8,9 +8,10 @@ from dentpick.cell.arrays import Array, inlined, kernel
 from dentpick.cell.config import Region
 from dentpick.cell.errors import InputError
 from dentpick.cell.scan import Scan
-from dentpick.cell.transforms import apply, invert, rigid, unit
+from dentpick.cell.transforms import apply, frame_with_z, invert, rigid, unit
 from dentpick.perception.planes import plane_frame, supporting_plane
 from dentpick.perception.robust import some, spread
+from dentpick.perception.viewpoint.axes import picture_right
 
 SAMPLES = 2000
 LOWEST_RISE = 0.0015
@@ -59,7 +60,7 @@ def find_table(scan: Scan, region: Region | None = None) -> Table:
     x, y, z = (local := apply(T_table_scan, points)).T
     sensor = apply(T_table_scan, scan.origin)
     if abs(sensor[2]) < 0.05:
-        raise InputError("the scan's origin lies on the table: give the points in the camera's frame")
+        raise InputError("the sensor cannot have been on the table: give its position with --sensor-at")
     terms = np.column_stack([x**0, x, y, x * x, x * y, y * y, x * x * x, x * x * y, x * y * y, y * y * y])
     coarsening = _coarsenings(sensor, x, y)
     for _ in range(3):
@@ -82,7 +83,7 @@ def _table_frame(points: Array, on_table: Array, sensor: Array) -> Array:
     gaze, up = unit(points - sensor).mean(axis=0), axes[:, 2]
     if gaze @ up < -0.1:
         center = sensor + gaze * ((center - sensor) @ up) / (gaze @ up)
-    return invert(rigid(axes, center))
+    return invert(rigid(frame_with_z(up, picture_right(sensor, gaze, up)), center))
 
 
 @inlined
