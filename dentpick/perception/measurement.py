@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from dentpick.cell.arrays import Array
+from dentpick.perception.bowls import bowl_depth
 from dentpick.perception.parts import Defect
 from dentpick.perception.residuals import Residuals
 
@@ -12,6 +13,7 @@ WIDEST_SCRATCH = 0.0045
 WALL_SLOPE = 0.5  # taken for a wall whose foot is out of sight
 EDGE_ON = 0.16  # cosine of incidence below which a dent shows only as a sliver of its far wall
 LONGEST_SLIVER = 0.015
+WORST_BOWL = 3.0  # the misfit from which a dent is not round
 FEWEST_FOR_A_KIND = 10
 
 
@@ -52,17 +54,15 @@ def measure_defect(residuals: Residuals, members: Array) -> Defect:
             width,
             points,
         )
-    depth = max(min(_peak(depths, noise, 0.02), 4 * depths.mean()), hidden_depth)
     width = 4 * _deviation(beside, weights)
+    length = max(4 * _deviation(along, weights), width)
+    seen_depth = min(_peak(depths, noise, 0.02), 4 * depths.mean())
+    depth = max(seen_depth, hidden_depth)
+    if seen_depth > 4 * noise:
+        fitted, misfit = bowl_depth(residuals, members, seen_depth)
+        depth = max(fitted, seen_depth - 2 * noise) if misfit < WORST_BOWL else depth
     is_speck = len(members) < FEWEST_FOR_A_KIND and facing > EDGE_ON and run < 0.003
-    return Defect(
-        "other" if is_speck else "dent",
-        center,
-        depth,
-        max(4 * _deviation(along, weights), width),
-        width,
-        points,
-    )
+    return Defect("other" if is_speck else "dent", center, depth, length, width, points)
 
 
 def _deviation(offsets: Array, weights: Array) -> float:

@@ -17,6 +17,7 @@ from dentpick.perception.residuals import Residuals, measure_residuals
 from dentpick.perception.surfaces import PrimitiveSurface, Surface
 
 LEAST_SEEN = 0.05
+HALO = (0.3, 0.35, 0.42)
 ARTEFACT_DEPTH = 8.0  # in standard deviations of the noise
 LEAST_SMOOTH = 0.5  # of an unknown shape's points
 
@@ -76,7 +77,7 @@ def _judge(
         seen=seen,
         detectable_depth=detectable,
         defects=tuple(flaw.defect.moved(residuals.surface.bounds.pose) for flaw in certain),
-        defect_map=_defect_map(residuals, found.evidence, certain),
+        defect_map=_defect_map(residuals, np.maximum(found.evidence, np.abs(residuals.sigmas) / 2), certain),
     )
 
 
@@ -95,12 +96,16 @@ def _is_unmistakable(flaw: Flaw, residuals: Residuals, correlation: Correlation)
 
 
 def _defect_map(residuals: Residuals, evidence: Array, certain: list[Flaw]) -> Array:
-    heat = np.minimum(_squash(np.maximum(evidence, 0)), 0.49)
+    heat = np.minimum(_squash(np.maximum(evidence, 0)), HALO[0])
+    for flaw in certain:  # a defect fades out, and pushes up a rim, beyond where depth can prove it
+        for level, reach in zip(HALO, (3.0, 2.0, 1.2), strict=True):
+            near = residuals.around(flaw.members, reach * residuals.pitch)
+            heat[near] = np.maximum(heat[near], level)
     for flaw in certain:
         depths = residuals.depths[flaw.members] * (-1 if flaw.defect.raised else 1)
         # A template overhangs a deep defect, whose own points stand clear of the noise one by one.
         shares, rim = depths / depths.max(), min(3 * residuals.noise[flaw.members].mean() / depths.max(), 0.1)
-        heat[flaw.members] = np.interp(shares, [0, rim, 1], [0.4, 0.5, 1])
+        heat[flaw.members] = np.interp(shares, [0, rim, 1], [0.45, 0.5, 1])
     defect_map = np.empty_like(heat)
     defect_map[residuals.indices] = heat
     return defect_map

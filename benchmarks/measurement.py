@@ -1,0 +1,61 @@
+"""How well simulated defects in the `paper` scenario are outlined, named and measured."""
+
+import argparse
+
+import numpy as np
+from surfaces import auroc
+
+import dentpick
+from dentpick.cell.config import DEFAULT_CELL
+from dentpick.cell.transforms import apply
+from dentpick.evaluation.episode import Episode, Simulator
+from dentpick.evaluation.summary import defect_f1
+from dentpick.evaluation.trial import part_records
+
+
+def pairs(episode, found):
+    """Each true defect on a part found defective, with the nearest defect reported."""
+    for workpiece in episode.scene.workpieces:
+        for part in found:
+            if (
+                workpiece.defects
+                and part.defects
+                and np.linalg.norm(part.center - workpiece.solid.center) < 0.015
+            ):
+                center = apply(workpiece.solid.pose, workpiece.defects[0].center)
+                yield workpiece.defects[0], min(part.defects, key=lambda d: np.linalg.norm(d.center - center))
+
+
+def main(sensor, seed, scenes):
+    simulator = Simulator(DEFAULT_CELL.replace(camera={"sensor": sensor}))
+    records, matched, heat, damaged = [], [], [], []
+    for index in range(scenes):
+        episode = Episode(simulator, seed, index)
+        scan, frame = episode.camera.capture(), simulator.stage.render(simulator.world.props())
+        inspection = dentpick.inspect(scan, simulator.cell)
+        found = [part.moved(scan.T_world_scan) for part in inspection.parts]
+        records += part_records(episode, found)
+        matched += pairs(episode, found)
+        on_part = np.isin(frame.instances.ravel(), range(1, 255)) & np.isfinite(scan.points[:, 2])
+        heat.append(inspection.defect_map[on_part])
+        damaged.append(frame.defects.ravel()[on_part] > 0)
+    sound = [record["verdict"] for record in records if not record["defect"]]
+    print(f"part F1 {defect_f1(records):.3f}; sound rejected {sound.count('defective')}/{len(sound)}")
+    print(f"point AUROC {auroc(np.concatenate(heat), np.concatenate(damaged)):.4f}")
+    print(
+        f"dent or scratch {np.mean([true.kind == seen.kind for true, seen in matched]):.3f} of {len(matched)}"
+    )
+    for kind in ("dent", "scratch"):
+        errors = np.array([seen.depth - true.depth for true, seen in matched if true.kind == kind]) * 1e3
+        print(
+            f"{kind} depth, mm: bias {np.median(errors):+.2f}; absolute error mean {np.abs(errors).mean():.2f},"
+            f" median {np.median(np.abs(errors)):.2f}; within 0.3: {(np.abs(errors) <= 0.3).mean():.2f} of {len(errors)}"
+        )
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--sensor", default="laser", choices=["ideal", "laser", "structured"])
+    parser.add_argument("--seed", type=int, default=20270104)
+    parser.add_argument("--scenes", type=int, default=300)
+    main(**vars(parser.parse_args()))

@@ -1,0 +1,93 @@
+"""A round dent's depth from the shape of its walls, since few points land on its bottom and often none can.
+
+The bowl is depth × (1 - (r / radius)^a)^b: a cone for a = 1, a dome for 2, a pan for more; b softens its lip.
+"""
+
+import math
+
+import numpy as np
+
+from dentpick.cell.arrays import Array, kernel
+from dentpick.cell.transforms import frame_with_z
+from dentpick.perception.residuals import Residuals
+from dentpick.perception.robust import some
+
+MOST_POINTS = 120
+OUT_OF_ROUND = 0.005  # in radii
+# Centre, then the logarithms of radius, depth, a and b. The usual bowl counts where the points say little.
+USUAL = np.array([0.0, 0.0, 0.0, -0.4, 0.7, 0.2])
+VARIETY = np.array([0.12, 0.12, 0.12, 0.3, 0.9, 0.35])
+STEPS = 14
+
+
+def bowl_depth(residuals: Residuals, members: Array, seen_depth: float) -> tuple[float, float]:
+    """The best bowl's depth, and how far the points lie from it, in their expected error."""
+    around = residuals.around(members, 2 * residuals.pitch)
+    near = np.append(some(members, MOST_POINTS), some(around[len(members) :], MOST_POINTS // 3))
+    feet, entries, depths, noise = _unwrapped(residuals, near, members[residuals.depths[members].argmax()])
+    inside = depths > np.maximum(0.05 * seen_depth, 3 * noise)
+    if inside.sum() < 6:
+        return seen_depth, math.inf
+    mouth = entries[inside]  # the rays fill it evenly, wherever they land
+    u, v = (feet - mouth.mean(axis=0)).T
+    radius = math.sqrt(2 * mouth.var(axis=0).sum()) + residuals.pitch / 4
+    start = np.array([0, 0, 0, math.log(seen_depth / radius), 0.7, 0.2])
+    bowl, misfit = _fit(u / radius, v / radius, depths / radius, noise / radius, start)
+    return math.exp(bowl[3]) * radius, misfit
+
+
+def _unwrapped(residuals: Residuals, near: Array, deepest: int) -> tuple[Array, ...]:
+    """Where on the sound face each point lies and its ray entered; how far beneath it lies; its noise."""
+    rays = residuals.rays
+    near = near[rays.normals[near] @ rays.normals[deepest] > 0.6]
+    points, entries, normals = residuals.points[near], rays.entries[near], rays.normals[near]
+    offsets, normal = entries - entries.mean(axis=0), normals.mean(axis=0)
+    # A ray lands some way from where it entered, and on a curved face the normal turns meanwhile.
+    turning = np.linalg.solve(offsets.T @ offsets + residuals.pitch**2 * np.eye(3), offsets.T @ normals)
+    overhead = normals + (points - entries) @ turning
+    depths = np.where(
+        rays.hit[near], ((entries - points) * (normals + overhead)).sum(axis=1) / 2, rays.depths[near]
+    )
+    chart = frame_with_z(normal)[:, :2]
+    return (points + depths[:, None] * overhead) @ chart, entries @ chart, depths, residuals.noise[near]
+
+
+@kernel
+def _fit(u: Array, v: Array, depths: Array, noise: Array, bowl: Array) -> tuple[Array, float]:
+    """Damped Gauss-Newton, with less say for points far off the bowl."""
+    slopes, misfit = np.empty(6), 0.0
+    for step in range(STEPS):
+        radius, depth, a, b = math.exp(bowl[2]), math.exp(bowl[3]), math.exp(bowl[4]), math.exp(bowl[5])
+        gram, pull, misfit = np.diag(1 / VARIETY**2), (USUAL - bowl) / VARIETY**2, 0.0
+        pull[3] += bowl[2] / VARIETY[3] ** 2  # the usual depth goes with the radius
+        slack = OUT_OF_ROUND + 0.15 * 0.55**step
+        for i in range(len(u)):
+            x, y = u[i] - bowl[0], v[i] - bowl[1]
+            squared = x * x + y * y + 1e-4
+            log_share = 0.5 * math.log(squared) - bowl[2]
+            power, height, steepness = math.exp(a * min(log_share, 0.0)), 0.0, 0.0
+            slopes[:] = 0.0
+            if power < 0.999:
+                log_left = math.log(1 - power)
+                height = depth * math.exp(b * log_left)
+                fall = height * a * b * power / max(1 - power, 0.05)  # against the logarithm of r
+                slopes[0], slopes[1], slopes[2], slopes[3] = (
+                    fall * x / squared,
+                    fall * y / squared,
+                    fall,
+                    height,
+                )
+                slopes[4], slopes[5] = -fall * log_share, height * b * log_left
+                steepness = fall * fall / squared
+            variance = (noise[i] ** 2 + (slack * radius) ** 2) * (1 + steepness)
+            error = depths[i] - height
+            weight = 1 / (variance + error * error / 9)
+            misfit += min(error * error / variance, 25.0) / len(u)
+            for j in range(6):
+                pull[j] += weight * error * slopes[j]
+                for k in range(6):
+                    gram[j, k] += weight * slopes[j] * slopes[k]
+        move = np.linalg.solve(gram, pull)
+        bowl = bowl + move * min(1.0, 0.4 / (np.abs(move).max() + 1e-9))
+        bowl[4] = max(bowl[4], -0.3)
+    return bowl, math.sqrt(misfit)
