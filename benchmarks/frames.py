@@ -43,7 +43,8 @@ def compare(name, seed, scenes):
     for form, matches in same.items():
         typical, worst = np.degrees(np.percentile(angles[form], [50, 100]))
         print(
-            f"{name:10} {form:20} same {sum(matches)}/{len(matches)}  sensor off by {typical:.2f}° (at most {worst:.2f}°)"
+            f"{name:10} {form:20} same {sum(matches)}/{len(matches)}",
+            f" sensor off by {typical:.2f}° (at most {worst:.2f}°)",
         )
 
 

@@ -110,11 +110,10 @@ class _Shadows:
             return self.crowding(place(view))
 
         starts = np.array(list(itertools.product(SLOPES, SLOPES, 1 / np.array(HEIGHTS))))
+        simplexes = (start + SIMPLEX for start in sorted(starts, key=cost)[:3])
         fits = [
-            minimize(
-                cost, start, method="Nelder-Mead", options={"initial_simplex": start + SIMPLEX}, tol=1e-3
-            )
-            for start in sorted(starts, key=cost)[:3]
+            minimize(cost, each[0], method="Nelder-Mead", options={"initial_simplex": each}, tol=1e-3)
+            for each in simplexes
         ]
         return place(min(fits, key=lambda fit: fit.fun).x)
 
