@@ -7,6 +7,7 @@ import numpy as np
 
 from dentpick.cell.arrays import Array
 from dentpick.cell.transforms import apply, invert
+from dentpick.perception.false_returns import false_returns
 from dentpick.perception.rays import Rays
 from dentpick.perception.robust import some, spread
 from dentpick.perception.surfaces import Surface
@@ -85,6 +86,8 @@ def measure_residuals(surface: Surface, points: Array, sensor: Array) -> Residua
     faces = surface.faces(rays.normals)
     depths = _without_form_error(surface, rays, faces, buckets, on_face & (rays.facing > BLIND), judged)
     noise = _noise_by_incidence(depths, rays.facing, judged)
+    along_rays = depths / np.maximum(rays.facing, GRAZING)
+    depths[false_returns(buckets, pitch, template_unit(pitch), along_rays, depths / noise)] = 0
     # A flying pixel beside an edge can land up to one pitch inside the solid.
     beside_edge = rays.on_outline | (
         rays.to_edge < solid.edge_radius + 1.2 * pitch / np.maximum(rays.facing, 0.4)

@@ -114,3 +114,9 @@ def test_outside_scans_show_their_sensor(outside_data, name):
     T = FRAMES["any"](None)
     points = np.random.default_rng(0).permutation(apply(T, dentpick.read_scan(outside_data / name).points))
     assert np.linalg.norm(with_sensor_located(Scan(points)).origin - T[:3, 3]) < 0.02
+
+
+def test_a_small_patch_with_no_clues_is_left_alone():
+    x, y = np.random.default_rng(0).uniform(-0.02, 0.02, (2, 5000))
+    patch = Scan(np.column_stack([x, y, 3 * x * y]))
+    assert with_sensor_located(patch) is patch

@@ -56,6 +56,8 @@ class NoiseRays(NamedTuple):
                 args=(sensor, scale),
             )
             sensor = sensor + step.x
+        if np.linalg.norm(sensor - middle) < size:  # as on a turntable
+            return None
         # Noise along one axis, as in a height map, says nothing of the sensor.
         meeting, parallel = (
             np.log1p((self._misses(place) / scale) ** 2).sum()

@@ -19,6 +19,7 @@ MOST_POINTS, MOST_RAISED = 400_000, 20_000
 STANDING, FEWEST_STANDING = (0.012, 0.1), 3  # the heights at which sampled points show which way is up
 TALLEST, LOWEST_SENSOR = 0.3, 0.1
 OVERHEAD = 4  # where a sensor is put for want of clues: this many of the scan's radii up
+SMALLEST_TABLE, LEAST_SHARE = 0.08, 0.4  # the radius of the scan, and the table's share of it
 CELL_PITCHES, MOST_CELLS = 2.5, 600
 OFF_TABLE = 2.0  # the crowding charged for a point with no table behind it
 SLOPES, HEIGHTS = np.linspace(-1.8, 1.8, 19), (0.7, 1.5, 3.0)  # to start from; heights in sizes of the table
@@ -35,14 +36,19 @@ def sensor_by_shadows(points: Array, claims: list[Array]) -> Array | None:
         return None
     T_table_scan = invert(T_scan_table)
     claims = [claim for claim in claims if apply(T_table_scan, claim)[2] > LOWEST_SENSOR]
-    overhead = apply(T_scan_table, OVERHEAD * np.linalg.norm(points.std(axis=0)) * Z)
+    local = apply(T_table_scan, points)
+    radius, share = np.linalg.norm(local.std(axis=0)), (np.abs(local[:, 2]) < TOLERANCE).mean()
+    is_plainly_table = radius > SMALLEST_TABLE and share > LEAST_SHARE
+    guess = apply(T_scan_table, OVERHEAD * radius * Z) if is_plainly_table and not claims else None
     if not has_parts:
-        return None if claims else overhead
-    shadows = _Shadows(apply(T_table_scan, points))
+        return guess
+    shadows = _Shadows(local)
+    if not shadows.are_resolved:
+        return None
     places = [*claims, apply(T_scan_table, shadows.clearest_view())]
     crowding = np.array([shadows.crowding(apply(T_table_scan, place)) for place in places])
     if crowding.min() > CONVINCING:  # as when several views were merged
-        return claims[0] if claims else overhead
+        return guess
     return places[int(np.argmax(crowding < crowding.min() + AS_GOOD))]
 
 
@@ -80,6 +86,7 @@ class _Shadows:
         table = table[((table >= self._corner) & (table <= far)).all(axis=1)] - self._corner
         self._cell = max(CELL_PITCHES * point_pitch(table), self.size / MOST_CELLS)
         self._raised, self._weight = some(raised, MOST_RAISED), max(len(raised) / MOST_RAISED, 1.0)
+        self.are_resolved = np.percentile(raised[:, 2], 75) > self._cell
         self._counts = np.zeros(((far - self._corner) / self._cell + 2).astype(int))
         _splat(self._counts, table / self._cell, 1.0)
         seen = self._counts > 0

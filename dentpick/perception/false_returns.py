@@ -1,0 +1,26 @@
+"""Reflections off shiny metal put a point or two far before or behind the surface."""
+
+import numpy as np
+
+from dentpick.cell.arrays import Array, kernel
+from dentpick.perception.view import Buckets, neighbours
+
+LEAST_OFFSET = 1.6  # along the ray, in template units
+REACH = 1.8  # in pitches
+SUSPECT, SUPPORTING = 10.0, 3.0  # in standard deviations
+LONGEST_RUN = 2
+
+
+def false_returns(buckets: Buckets, pitch: float, unit: float, offsets: Array, sigmas: Array) -> Array:
+    """The points that are far off the surface while those around them are on it: no hollow is so narrow."""
+    suspects = np.flatnonzero((np.abs(offsets) > LEAST_OFFSET * unit) & (np.abs(sigmas) > SUSPECT))
+    return suspects[_supporters(buckets, REACH * pitch, sigmas, suspects) <= LONGEST_RUN]
+
+
+@kernel
+def _supporters(buckets: Buckets, radius: float, sigmas: Array, suspects: Array) -> Array:
+    counts, found = np.zeros(len(suspects), np.int64), np.empty(len(sigmas) + 1, np.int64)
+    for n, i in enumerate(suspects):
+        for k in range(neighbours(buckets, i, radius, found)):
+            counts[n] += sigmas[found[k]] * np.sign(sigmas[i]) > SUPPORTING
+    return counts

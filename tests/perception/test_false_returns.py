@@ -1,0 +1,16 @@
+import numpy as np
+import pytest
+
+import dentpick
+from dentpick.cell.transforms import apply, unit
+
+
+@pytest.mark.parametrize(("defect", "verdict"), [(None, "clean"), ("scratch", "defective")])
+def test_a_row_of_false_returns_is_no_scratch_and_hides_none(bench, part, defect, verdict):
+    scan = bench([part("cube", defect=defect)]).camera.capture()
+    points, world = scan.points.copy(), apply(scan.T_world_scan, scan.points)
+    for x, offset in (-0.008, 0.004), (0.0, 0.007), (0.008, 0.005):
+        pair = np.nanargmin(np.linalg.norm(world - (x, -0.012, 0.05), axis=1)) + np.arange(2)
+        points[pair] += offset * unit(points[pair])
+    (found,) = dentpick.inspect(dentpick.Scan(points)).parts
+    assert (found.verdict, len(found.defects)) == (verdict, int(bool(defect)))
