@@ -194,19 +194,19 @@ class PartConfig(Section):
     """A named part: what a good one looks like, and how far another may depart from that."""
 
     mesh: File | None = None
-    scan: File | None = None
+    scans: tuple[File, ...] = ()
     units: Annotated[Literal["m", "cm", "mm", "in"] | None, AnyCase] = None
     size_tolerance: Depth = 0.001
     surface_tolerance: Depth = 0.0005
     edge_radius: float = Field(0.0005, ge=0, le=0.005)
     reject_dent_depth: Depth | None = None
     reject_scratch_depth: Depth | None = None
-    ignore: tuple[Region, ...] = ()  # in the frame of the mesh or scan
+    ignore: tuple[Region, ...] = ()  # in the frame of the mesh or scans
 
     @model_validator(mode="after")
     def _has_one_reference(self) -> Self:
-        if (self.mesh is None) == (self.scan is None):
-            raise ValueError("give either a mesh or a scan of a good part")
+        if bool(self.mesh) == bool(self.scans):
+            raise ValueError("give either `mesh`, or `scans` of a good part")
         if self.mesh and self.mesh.suffix.lower() not in MESH_SUFFIXES:
             raise ValueError(f"{self.mesh.name} is not an STL, OBJ or PLY file: export it as one")
         return self

@@ -112,7 +112,7 @@ def _read(path: Path, units: str | None, _modified: int) -> Model:
     except Exception as error:  # its readers raise whatever they trip over
         raise InputError(f"not a whole {path.suffix[1:].upper()} mesh") from error
     if not len(faces):
-        raise InputError("no triangles: it is empty, cut short or a point cloud, which goes under `scan`")
+        raise InputError("no triangles: it is empty, cut short or a point cloud, which goes under `scans`")
     if len(faces) > MOST_TRIANGLES:
         raise InputError(f"more than {MOST_TRIANGLES:,} triangles: export it more coarsely")
     if not np.isfinite(corners).all():

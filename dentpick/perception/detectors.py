@@ -5,12 +5,15 @@ from dentpick.cell.config import Cell
 from dentpick.perception.cues import explained
 from dentpick.perception.multicue import judge_by_cues
 from dentpick.perception.parts import Part
+from dentpick.perception.references.judgement import with_departures
 from dentpick.perception.verdicts import judge_parts
 
 
 def examine(parts: list[Part], sensor: Array, colors: Array | None, cell: Cell) -> list[Part]:
     """The parts with their verdicts and defects. `sensor` is its position, in the parts' frame."""
     if cell.inspection.detector == "multicue":
-        return [judge_by_cues(part, sensor) for part in parts]
-    judged = judge_parts(parts, sensor, colors, cell)
-    return [explained(part, sensor) if part.defects else part for part in judged]
+        judged = [judge_by_cues(part, sensor) for part in parts]
+    else:
+        judged = judge_parts(parts, sensor, colors, cell)
+        judged = [explained(part, sensor) if part.defects else part for part in judged]
+    return [with_departures(part) if part.match else part for part in judged]

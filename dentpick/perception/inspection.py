@@ -12,7 +12,7 @@ from dentpick.cell.scan import Scan
 from dentpick.cell.transforms import apply, invert
 from dentpick.perception.detectors import examine
 from dentpick.perception.guesses import bounding_box
-from dentpick.perception.instances import find_instances
+from dentpick.perception.instances import Recogniser, find_instances
 from dentpick.perception.lone_surface import PLAINLY_CURVED, backdrop_of, curvedness, stands_out
 from dentpick.perception.parts import Instance, Part
 from dentpick.perception.robust import some
@@ -85,14 +85,16 @@ def _inspect_table(table: Table, cell: Cell) -> Inspection:
         known = on_structure(points, T_world_scan @ T_scan_table, cell)
         indices, points = (indices[~known], points[~known]) if known.any() else (indices, points)
     sensor = table.sensor
-    instances, debris = find_instances(points, sensor, table)
+    instances, debris = find_instances(points, sensor, table, _recogniser(cell, table, points))
     instances.sort(key=lambda found: found.solid.center[0] / np.linalg.norm(found.solid.center - sensor))
     view = FieldOfView(scan)
     parts = [_part(id, instance, indices, points) for id, instance in enumerate(instances, 1)]
     cut_off = {
         part.id for part in parts if part.shape in ("cube", "prism", "other") and view.cuts_off(part.indices)
     }
-    parts = [replace(part, shape="other") if part.id in cut_off else part for part in parts]
+    parts = [
+        replace(part, shape="other", is_one_body=False) if part.id in cut_off else part for part in parts
+    ]
     parts = [
         replace(part, verdict="unsure", reason="it runs out of the picture")
         if part.id in cut_off and not part.defects
@@ -102,6 +104,14 @@ def _inspect_table(table: Table, cell: Cell) -> Inspection:
     return Inspection(
         [part.moved(T_scan_table) for part in parts], table, apply(T_scan_table, points[debris]), scan
     )
+
+
+def _recogniser(cell: Cell, table: Table, points: Array) -> Recogniser | None:
+    if not cell.parts:
+        return None
+    from dentpick.perception.references.recognition import NamedParts  # late: it imports trimesh
+
+    return NamedParts(cell, table, points).find
 
 
 def _inspect_surface(scan: Scan, cell: Cell) -> Inspection | None:
@@ -132,4 +142,6 @@ def _part(id: int, instance: Instance, indices: Array, points: Array) -> Part:
         no_heat,
         instance.is_partly_hidden,
         reason=reason,
+        is_one_body=instance.is_one_body,
+        match=instance.match,
     )

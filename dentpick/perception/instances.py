@@ -1,7 +1,6 @@
 """From the points above the table to one instance for each part."""
 
 from collections.abc import Callable
-from dataclasses import replace
 
 import numpy as np
 
@@ -18,6 +17,7 @@ from dentpick.perception.guesses import bounding_box
 from dentpick.perception.hidden_sides import CUBE_RATIO, completed
 from dentpick.perception.parts import Instance
 from dentpick.perception.robust import median, some
+from dentpick.perception.segments import is_one_stretch
 from dentpick.perception.sighting import FreeSpace, Sighting
 from dentpick.perception.table import Table
 from dentpick.perception.view import flatten, point_pitch
@@ -26,7 +26,7 @@ SWELL = 1.4  # a cluster within this many least rises of the table is a wave in 
 SHORTEST_WALL, LOWEST_WALL, WALL_SLIMNESS = 0.2, 0.025, 12
 
 Recogniser = Callable[[Array, Sighting], Instance | None]
-"""Finds a known part among a cluster's points, if there is one. Its members index those points."""
+"""Finds a known part in a cluster, if there is one. It may claim points of clusters still to come."""
 
 
 def find_instances(
@@ -42,28 +42,28 @@ def find_instances(
     pending = find_clusters(points, pitch, table.noise)
     while pending:
         cluster = pending.pop(0)
+        if instances and not unclaimed[cluster].all():
+            rest = cluster[unclaimed[cluster]]
+            pending[:0] = [rest[each] for each in find_clusters(points[rest], pitch, table.noise)]
+            continue
         sample = points.take(some(cluster, 100), axis=0)
         x, y, _ = sample.mean(axis=0)
         sighting = Sighting(sensor, table.height_at(x, y), pitch, table.noise_at(x, y))
         if median(sample[:, 2]) - sighting.floor < SWELL * table.least_rise_at(x, y) > np.ptp(sample[:, 2]):
             continue
         is_stray[cluster] = False
-        if (
-            recognise
-            and not Body(cluster, sighting).is_speck
-            and (known := recognise(points[cluster], sighting))
-        ):
-            instances.append(replace(known, members=cluster[known.members]))
-            unclaimed[instances[-1].members] = False
-            rest = cluster[unclaimed[cluster]]
-            pending[:0] = [rest[each] for each in find_clusters(points[rest], pitch, table.noise)]
+        if recognise and not Body(cluster, sighting).is_speck and (known := recognise(cluster, sighting)):
+            instances.append(known)
+            unclaimed[known.members] = False
+            pending.insert(0, cluster)
         else:
             assembler.add(Body(cluster, sighting))
     bodies = [body for body in assembler.finish() if _is_part(body, points, table)]
     for body in bodies:
         if not body.is_primitive:
             box = _longest_side_first(bounding_box(points[body.members], body.sighting.floor))
-            instances.append(Instance("other", box, body.fit, body.members))
+            is_one = is_one_stretch(points[body.members], body.sighting)
+            instances.append(Instance("other", box, body.fit, body.members, is_one_body=is_one))
             unclaimed[body.members] = False
     primitives = [body for body in bodies if body.is_primitive]
     wholes = list(completed(primitives, [instance.solid for instance in instances], free_space))
@@ -72,7 +72,7 @@ def find_instances(
         if len(members) >= FEWEST_POINTS:
             solid = _longest_side_first(solid)
             instances.append(
-                Instance(_shape_of(solid), solid, body.fit, members, is_partly_hidden=not is_whole)
+                Instance(shape_of(solid), solid, body.fit, members, is_partly_hidden=not is_whole)
             )
     rest = np.flatnonzero(unclaimed & ~is_stray)  # the flying pixels of the parts are among these
     clumps = find_clusters(points[rest], pitch, table.noise) if len(rest) >= SOLID_COUNT else []
@@ -109,7 +109,7 @@ def _share_out(points: Array, unclaimed: Array, bodies: list[Body], solids: list
     return [near[claims[near] == 1] for near in nearby]
 
 
-def _shape_of(solid: Solid) -> Shape:
+def shape_of(solid: Solid) -> Shape:
     if solid.form == BOX:
         return "cube" if solid.size.max() < CUBE_RATIO * solid.size.min() else "prism"
     return "cone" if solid.form == CONE else "cylinder"

@@ -6,11 +6,14 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from dentpick.cell.arrays import Array
+from dentpick.cell.config import PartConfig
 from dentpick.cell.solid import Solid
 from dentpick.cell.task import DefectKind, Shape
 from dentpick.cell.transforms import apply
+from dentpick.perception.surfaces import Surface
 
 Verdict = Literal["defective", "clean", "unsure"]
+Departure = Literal["extra", "missing", "size"]
 
 
 def rounded(values: Array) -> list[Any]:
@@ -28,12 +31,16 @@ class Defect:
     footprint: Array = field(repr=False)  # points on the fitted surface that cover it
     cues: Mapping[str, float] = field(default_factory=dict, repr=False)  # the paper's five, as an explanation
     raised: bool = False  # a bump or burr, whose height is `depth`
+    departure: Departure | None = None  # from a named part's reference; a wrong size is off by `depth`
 
     def moved(self, T: Array) -> "Defect":
         return replace(self, center=apply(T, self.center), footprint=apply(T, self.footprint))
 
     def describe(self) -> str:
+        if self.departure == "size":
+            return f"a side of {self.length * 1e3:.1f} mm is {self.depth * 1e3:.1f} too {'long' if self.raised else 'short'}"
         name, way = ("bump", "high") if self.raised else (self.kind, "deep")
+        name = f"{self.departure} material" if self.departure else name
         return f"{name} {self.length * 1e3:.1f} × {self.width * 1e3:.1f} mm, {self.depth * 1e3:.1f} {way}"
 
     def to_dict(self) -> dict[str, Any]:
@@ -43,8 +50,20 @@ class Defect:
             "center": rounded(self.center),
             **sizes,
             "raised": self.raised,
+            "departure": self.departure,
             "cues": dict(self.cues),
         }
+
+
+@dataclass(frozen=True, eq=False)
+class Match:
+    """How a body compares with a named part's reference, in the table frame."""
+
+    kinds: tuple[str, ...]  # its name, and any other name or shape that fits as well
+    config: PartConfig
+    surface: Surface
+    departures: tuple[Defect, ...]
+    doubt: str
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,13 +75,15 @@ class Instance:
     fit: float
     members: Array  # indices into the raised points
     is_partly_hidden: bool = False
+    is_one_body: bool = True
+    match: Match | None = None
 
 
 @dataclass(frozen=True, eq=False)
 class Part:
     id: int
     shape: Shape | Literal["other"]
-    solid: Solid = field(repr=False)  # for `other`, its bounding box
+    solid: Solid = field(repr=False)  # for `other`, its mesh or else its bounding box
     fit: float  # share of its points that the solid explains
     indices: Array = field(repr=False)  # of its points in the scan
     points: Array = field(repr=False)
@@ -74,7 +95,13 @@ class Part:
     seen: float = 0.0
     detectable_depth: float = math.inf
     defects: tuple[Defect, ...] = ()
-    name: str | None = None  # in the cell file
+    is_one_body: bool = True  # and all in the picture
+    match: Match | None = field(default=None, repr=False)
+
+    @property
+    def name(self) -> str | None:
+        """In the cell file, if that is beyond doubt."""
+        return self.match.kinds[0] if self.match and len(self.match.kinds) == 1 else None
 
     @property
     def kind(self) -> str:

@@ -15,6 +15,7 @@ from dentpick.perception.sighting import Sighting
 NEIGHBOURS = 14
 REACH, LINK = 2.4, 1.7  # in patch sizes: for a normal, and for joining two patches
 FOLDS = (0.1, 0.22)  # the inward turn that parts a surface, in radians: in a quiet scan, and in a noisy one
+ONE_STRETCH = 0.9
 FEWEST_PATCHES = 8
 CREASE_WIDTH = 4  # in links
 
@@ -58,6 +59,12 @@ def convex_segments(patches: Patches, sighting: Sighting) -> list[Array]:
         around = labels[neighbours[open_patches]]
         labels[open_patches] = around[np.arange(len(around)), (around > 0).argmax(axis=1)]
     return groups(labels[patches.of_point])
+
+
+def is_one_stretch(points: Array, sighting: Sighting) -> bool:
+    """Whether no fold runs all round any sizeable share of the surface, as one does where bodies meet."""
+    segments = convex_segments(find_patches(points, sighting), sighting)
+    return bool(segments) and len(segments[0]) > ONE_STRETCH * len(points)
 
 
 @kernel

@@ -30,12 +30,18 @@ def judge_parts(parts: list[Part], sensor: Array, colors: Array | None, cell: Ce
     ]
     correlation = Correlation.measure([each for each in residuals if each])
     return [
-        _judge(part, each, correlation, colors, cell.inspection) if each else part
+        _judge(part, each, correlation, colors, _limits(part, cell)) if each else part
         for part, each in zip(parts, residuals, strict=True)
     ]
 
 
+def _limits(part: Part, cell: Cell) -> InspectionConfig:
+    return part.match.config.limits(cell.inspection) if part.match else cell.inspection
+
+
 def _surface_of(part: Part) -> Surface | None:
+    if part.match:
+        return part.match.surface
     return (
         FittedSurface(part.solid, part.solid.area) if part.shape == "other" else PrimitiveSurface(part.solid)
     )

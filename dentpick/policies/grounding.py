@@ -62,22 +62,40 @@ def rank_parts(parts: list[Part], task: Task, workspace: Workspace) -> list[Choi
 
 def _satisfies(part: Part, task: Task) -> bool | None:
     """None where the inspection cannot say."""
-    if part.shape == "other":
-        return None  # it may be several parts that touch, and its hidden side is unknown
-    if task.shape not in ("any", part.shape):
+    answers = _is_of_kind(part, task.kind), _is_in_condition(part, task)
+    if False in answers and part.is_one_body:
         return False
+    return True if all(answers) and part.is_one_body else None
+
+
+def _is_of_kind(part: Part, kind: str) -> bool | None:
+    if kind in ("any", part.kind):
+        return True
+    might_be = kind in part.match.kinds if part.match else part.shape == "other"
+    return None if might_be else False
+
+
+def _is_in_condition(part: Part, task: Task) -> bool | None:
     if task.defect == "any":
         return True
     if part.verdict == "unsure":
         return None
     if task.defect in ("defective", "clean"):
         return part.verdict == task.defect
-    kinds = {defect.kind for defect in part.defects}
+    kinds = {defect.kind for defect in part.defects if defect.departure in (None, "missing")}
     return True if task.defect in kinds else None if "other" in kinds else False
 
 
 def _doubt(part: Part) -> str:
-    return part.reason or "too little of its defect is in view to tell the kind"
+    if part.reason:
+        return part.reason
+    if not part.is_one_body:
+        return "it may be several parts, or run out of the picture"
+    return (
+        "its shape is not a known one"
+        if part.kind == "other"
+        else "too little of its defect is in view to tell the kind"
+    )
 
 
 def _scores(part: Part, grasp_set: GraspSet, task: Task, workspace: Workspace) -> dict[str, float]:

@@ -94,7 +94,7 @@ def _reranked(choices: list[Choice], tries: list[Try]) -> list[Choice]:
 
 
 def _same_part(a: Part, b: Part) -> bool:
-    return a.shape == b.shape and bool(np.linalg.norm(a.center - b.center) < SAME_PART)
+    return a.kind == b.kind and bool(np.linalg.norm(a.center - b.center) < SAME_PART)
 
 
 def _same_grasp(a: Grasp, b: Grasp) -> bool:

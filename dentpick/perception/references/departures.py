@@ -1,0 +1,150 @@
+"""Metal too much or too little: burrs, missing holes, chips and wrong sizes. Dents are the detector's."""
+
+import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+from scipy.spatial import KDTree
+
+from dentpick.cell.arrays import Array
+from dentpick.cell.transforms import unit
+from dentpick.perception.clusters import groups
+from dentpick.perception.parts import Defect, Departure
+from dentpick.perception.references.alignment import EDGE_LOSS, Placement
+from dentpick.perception.references.sightlines import Sightlines
+from dentpick.perception.references.surface import MeshSurface
+from dentpick.perception.robust import some
+from dentpick.perception.sighting import Sighting
+
+FEWEST_WITNESSES, SMALLEST_AREA = 5, 2e-6
+LINK = 3.5  # in pitches: on a steep face the points are far apart
+LARGEST_LUMP = 0.2  # of the part's points; more is another part
+TALLEST_LUMP = 0.005  # outside the part's box
+MOST_UNKNOWN = 0.15  # of the part's points, on surface that a good scan does not show
+
+
+class Comparison:
+    """Sorts the points near a placed reference into its own, lumps that stand proud of it, and others'."""
+
+    REACH = 2 * TALLEST_LUMP
+
+    def __init__(self, placement: Placement, points: Array, rays: Sightlines, sighting: Sighting) -> None:
+        self._placement, self._points, self._sighting = placement, points, sighting
+        solid, reference = placement.solid, placement.reference
+        self._rays, self.surface = rays.around(solid, self.REACH), MeshSurface(solid, reference)
+        self._limit = max(reference.config.surface_tolerance, sighting.tolerance)
+        self._fewest = max(FEWEST_WITNESSES, SMALLEST_AREA / sighting.pitch**2)
+        self._signed, normals = solid.distance_and_normal(points)
+        self._known = placement.is_known(points, self._signed, normals, 0.0003)
+        self._outside_box = placement.box.distance(points)
+        held = self._signed <= self._limit
+        if reference.scan:
+            proud = reference.scan.saw_through(solid.to_model(points), self._limit) & (
+                np.abs(self._signed) > self._limit
+            )
+            held = ~proud & (self._outside_box < self._limit + sighting.pitch)
+        self._lumps = self._find_lumps(held)
+        self.members = np.union1d(np.flatnonzero(held), np.concatenate([np.empty(0, int), *self._lumps]))
+        self.fit = float((np.abs(self._signed[self.members]) <= self._limit).mean())
+
+    def findings(self) -> tuple[tuple[Defect, ...], str]:
+        """The defects, and any cause for doubt."""
+        defects, doubt = [*self._extra_metal(), *self._missing_metal()], ""
+        placement, sighting = self._placement, self._sighting
+        error, tolerance = placement.size_error, placement.reference.config.size_tolerance
+        if error > tolerance + 2 * sighting.noise + 0.25 * sighting.pitch:
+            box, is_larger = placement.box, placement.growth[np.abs(placement.growth).argmax()] > 0
+            side = float(box.size[np.abs(placement.growth).argmax()])
+            defects.append(
+                Defect(
+                    "other",
+                    box.center,
+                    error,
+                    side,
+                    0.0,
+                    np.empty((0, 3)),
+                    raised=bool(is_larger),
+                    departure="size",
+                )
+            )
+        elif error > tolerance:
+            doubt = f"its size is {error * 1e3:.1f} mm off, too near the tolerance to judge"
+        elif (unknown := 1 - self._is_covered().mean()) > MOST_UNKNOWN:
+            doubt = f"its reference does not show {unknown:.0%} of the surface in view"
+        return tuple(defects), doubt
+
+    def _is_covered(self) -> Array:
+        return (self._known | (np.abs(self._signed) < self._sighting.pitch))[self.members]
+
+    def _find_lumps(self, held: Array) -> list[Array]:
+        others, link = np.flatnonzero(~held), LINK * self._sighting.pitch
+        return [
+            lump
+            for lump in (others[each] for each in _clumps(self._points[others], link))
+            if self._fewest <= len(lump) < LARGEST_LUMP * held.sum()
+            and self._outside_box[lump].max() < TALLEST_LUMP
+            and np.abs(self._signed[lump]).min() < self._limit + link
+        ]
+
+    def _extra_metal(self) -> list[Defect]:
+        pitch, sensor = self._sighting.pitch, self._sighting.sensor
+        view, defects = KDTree(unit(self._rays.points - sensor)), []
+        for lump in self._lumps:
+            points = self._points[lump]
+            # A flying pixel trails behind an edge, alone or in a ragged file; metal is on top or in a sheet.
+            beside = self._rays.points[view.query(unit(points - sensor), 7)[1]]
+            lag = np.linalg.norm(points - sensor, axis=1) - np.linalg.norm(beside - sensor, axis=2).min(
+                axis=1
+            )
+            company = KDTree(points).query_ball_point(points, LINK * pitch, return_length=True)
+            sure = ((lag < 2 * pitch) | (company > 7)) & ~self._is_ignored(points)
+            if sure.sum() >= self._fewest:
+                defects.append(_measured(points[sure], np.abs(self._signed[lump[sure]]), pitch, "extra"))
+        return defects
+
+    def _missing_metal(self) -> list[Defect]:
+        """Where rays ran through: a chip or hole may show none of its own surface."""
+        solid, pitch = self._placement.solid, self._sighting.pitch
+        least = (
+            max(self._limit, pitch) + EDGE_LOSS * solid.edge_radius
+        )  # a flying pixel can be a pitch inside
+        cut = self._rays.crossings(solid, least)
+        sure = ~self._is_ignored(cut.entries)
+        if not solid.model.is_closed:
+            sure &= solid.model.border_distance(solid.to_model(cut.entries), 2 * pitch) > pitch
+            sure &= (solid.distance_and_normal(cut.entries)[1] * (self._rays.sensor - cut.entries)).sum(
+                axis=1
+            ) > 0
+        entries, depths = cut.entries[sure], cut.depths[sure]
+        return [
+            _measured(entries[clump], depths[clump], pitch, "missing")
+            for clump in _clumps(entries, 2 * pitch)
+            if len(clump) >= self._fewest
+        ]
+
+    def _is_ignored(self, points: Array) -> Array:
+        return self._placement.reference.is_ignored(self._placement.solid.to_model(points))
+
+
+def _clumps(points: Array, link: float) -> list[Array]:
+    if not len(points):
+        return []
+    gaps, neighbours = KDTree(points).query(points, 8, distance_upper_bound=link)
+    own, slot = np.nonzero(np.isfinite(gaps))
+    links = coo_array((np.ones(len(own), bool), (own, neighbours[own, slot])), (len(points),) * 2)
+    return groups(connected_components(links, directed=False)[1] + 1)
+
+
+def _measured(points: Array, depths: Array, pitch: float, departure: Departure) -> Defect:
+    center = points.mean(axis=0)
+    _, width, length = np.ptp((points - center) @ np.linalg.eigh(np.cov(points.T))[1], axis=0) + pitch
+    depth = float(np.sort(depths)[-2])
+    return Defect(
+        "other",
+        center,
+        depth,
+        float(length),
+        float(width),
+        some(points, 500),
+        raised=departure == "extra",
+        departure=departure,
+    )

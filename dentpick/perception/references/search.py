@@ -1,0 +1,129 @@
+"""Where in a cluster each reference fits best."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from dentpick.cell.arrays import Array
+from dentpick.cell.solid import Solid
+from dentpick.cell.transforms import apply, invert
+from dentpick.perception.references.alignment import Placement, aligned
+from dentpick.perception.references.reference import Reference
+from dentpick.perception.references.sightlines import Sightlines, Tally
+from dentpick.perception.refine import narrowing
+from dentpick.perception.robust import some
+from dentpick.perception.sighting import Sighting
+
+ROUGH_RAYS, FINE_RAYS, FINEST_RAYS = 300, 1000, 8000  # over a square as wide as the reference
+CONTENDER = 0.75  # of the best score
+MOST_ROUGH, MOST_FINE = 24, 3
+LEVEL = math.cos(math.radians(8))
+ALONE = 0.8  # of the cluster's points
+
+
+class Candidate(NamedTuple):
+    placement: Placement
+    tally: Tally
+
+
+class Search:
+    def __init__(self, own: Array, rays: Sightlines, sighting: Sighting, is_whole_cluster: bool) -> None:
+        """`own` are the points among which to look."""
+        self._own, self._rays, self._sighting = Sightlines(rays.sensor, own, rays.area), rays, sighting
+        self._is_whole_cluster = is_whole_cluster
+
+    def candidates(self, references: list[Reference], centers: Array, normals: Array) -> list[Candidate]:
+        """The best fit of each reference that has a chance, best first. The patches start the search."""
+        settled = [self._settle(each, each.pairs.poses(centers, normals)) for each in references]
+        enough = CONTENDER * max(shares.max() for _, shares in settled)
+        rough = [
+            self._ranked(reference, poses[shares >= min(enough, CONTENDER * shares.max())][:MOST_ROUGH])
+            for reference, (poses, shares) in zip(references, settled, strict=True)
+            if shares.max() >= CONTENDER * enough
+        ]
+        enough = CONTENDER * max((ranked[0].tally.support for ranked in rough if ranked), default=0)
+        finished = [
+            self._finish(ranked) for ranked in rough if ranked and ranked[0].tally.support >= enough > 0
+        ]
+        return sorted(finished, key=lambda each: -each.tally.support)
+
+    def tally(self, solid: Solid, span: float, count: int = FINEST_RAYS, slack: float = 0.0) -> Tally:
+        rays = self._rays.thinned(span**2 / count).around(solid)
+        return rays.tally(solid, self._own.thinned(span**2 / count), max(self._sighting.tolerance, slack))
+
+    def _settle(self, reference: Reference, poses: Array) -> tuple[Array, Array]:
+        """Transforms into the model's frame, and the share of the points that each explains, best first."""
+        points = self._own.thinned(reference.model.span**2 / ROUGH_RAYS).points
+        close = max(self._sighting.tolerance, reference.field.cell)
+        poses, shares = reference.field.settle(poses, points, [*narrowing(4 * close, close, 8), 1.5 * close])
+        shares *= [self._can_rest(_placed(reference, T)) for T in poses]
+        order = np.argsort(-shares, kind="stable")
+        return poses[order], shares[order]
+
+    def _can_rest(self, placement: Placement) -> bool:
+        height = placement.lowest[2] - self._sighting.floor
+        slack = self._sighting.tolerance + 0.12 * placement.reference.model.span
+        if placement.reference.scan:  # it shows one way of lying, and no other
+            return bool(placement.pose[2, 2] > LEVEL and height > -slack)
+        return bool(height > -slack)
+
+    def _ranked(self, reference: Reference, poses: Array, count: int = ROUGH_RAYS) -> list[Candidate]:
+        """By the rays too, which rule out a pose that only overlaps the points. Repeats are dropped."""
+        span, probes = reference.model.span, some(reference.model.corners, 8)
+        places, ranked = np.empty((0, *probes.shape)), []
+        for T in poses:
+            place, placement = apply(invert(T), probes), _placed(reference, T)
+            if (np.abs(places - place).max(axis=(1, 2)) > reference.field.cell).all() and self._can_rest(
+                placement
+            ):
+                places = np.append(places, [place], axis=0)
+                ranked.append(
+                    Candidate(placement, self.tally(placement.solid, span, count, reference.field.cell))
+                )
+        return sorted(ranked, key=lambda each: -each.tally.support)
+
+    def _finish(self, ranked: list[Candidate]) -> Candidate:
+        """A pose may be right but for a small feature, so the like poses of the best are tried as well."""
+        reference, span = ranked[0].placement.reference, ranked[0].placement.reference.model.span
+        contenders = [
+            each.placement
+            for each in ranked[:MOST_FINE]
+            if each.tally.support > CONTENDER * ranked[0].tally.support
+        ]
+        best = max(
+            (self._fitted(each, FINE_RAYS, 4 * reference.field.cell) for each in contenders), key=_merit
+        )
+        if len(reference.near_symmetries):
+            T_model_table = reference.nominal.pose @ invert(best.placement.pose)
+            poses, shares = self._settle(reference, reference.near_symmetries @ T_model_table)
+            turned = self._ranked(reference, poses[shares >= 0.85 * shares[0]], FINE_RAYS)[:MOST_FINE]
+            best = max(
+                [
+                    best,
+                    *(self._fitted(each.placement, FINE_RAYS, 3 * reference.field.cell) for each in turned),
+                ],
+                key=_merit,
+            )
+        return self._fitted(best.placement, FINEST_RAYS, span / 60)
+
+    def _fitted(self, placement: Placement, count: int, widest: float) -> Candidate:
+        span, sighting = placement.reference.model.span, self._sighting
+        own, rays = (
+            each.thinned(span**2 / count).around(placement.solid, widest) for each in (self._own, self._rays)
+        )
+        held = placement.box.distance(some(self._own.points, 300)) < 0.1 * span
+        is_low = placement.lowest[2] - sighting.floor < 0.12 * span
+        floor = sighting.floor if is_low and self._is_whole_cluster and held.mean() > ALONE else None
+        tolerances = narrowing(max(widest, sighting.tolerance), sighting.tolerance, 7)
+        placement = aligned(placement, own.points, rays, tolerances, floor)
+        return Candidate(placement, self.tally(placement.solid, span))
+
+
+def _placed(reference: Reference, T_model_table: Array) -> Placement:
+    return Placement(reference, invert(T_model_table) @ reference.nominal.pose)
+
+
+def _merit(candidate: Candidate) -> float:
+    """A pose that needs the wrong size must fit clearly better than one that does not."""
+    return candidate.tally.support * (1 if candidate.placement.is_right_size else 0.98)
