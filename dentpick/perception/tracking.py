@@ -3,9 +3,11 @@
 import numpy as np
 
 from dentpick.cell.arrays import Array
+from dentpick.cell.mesh_solid import MeshSolid
 from dentpick.cell.scan import Scan
 from dentpick.cell.solid import Solid
 from dentpick.cell.transforms import Z, apply, invert
+from dentpick.perception.references.sliding import slid
 from dentpick.perception.refine import SLIDING, narrowing, refine
 from dentpick.perception.robust import some
 from dentpick.perception.table import Table
@@ -32,7 +34,12 @@ def track(
     if len(points) < FEWEST_POINTS:
         return solid
     for widest in 2 * close, SEARCH_RADIUS:  # a part that has not moved is spared the pull of stray points
-        found = refine(solid, points, SLIDING, narrowing(widest, close, 8))
+        steps = narrowing(widest, close, 8)
+        found = (
+            slid(solid, points, steps)
+            if isinstance(solid, MeshSolid)
+            else refine(solid, points, SLIDING, steps)
+        )
         if (np.abs(found.distance(points)) < close).mean() > 0.9:
             return found
     return None

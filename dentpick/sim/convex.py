@@ -8,12 +8,14 @@ import numpy as np
 from scipy.spatial import ConvexHull, HalfspaceIntersection
 
 from dentpick.cell.arrays import Array
+from dentpick.cell.mesh_solid import MeshSolid
 from dentpick.cell.model import Model
 from dentpick.cell.transforms import apply, invert, rigid
+from dentpick.objects.mesh import solid_body
+from dentpick.objects.pieces import convex_cover
 
 MARGIN = 0.001  # by which Bullet grows each piece
 SLIVER = 0.0003
-MOST_PIECES, VOXELS, VOLUME_ERROR, MOST_CUTS = 32, 100_000, 4.0, 7  # the error is in per cent
 
 
 class ConvexPieces:
@@ -25,7 +27,7 @@ class ConvexPieces:
         self.moments: Array = moments  # of inertia, for a unit mass
         self.T_model_body = rigid(axes * np.linalg.det(axes), model.centroid)
         outline = _shrunk(ConvexHull(model.corners).equations)
-        cores = [_core(piece, outline) for piece in _decomposed(model)]
+        cores = [_core(piece, outline) for piece in convex_cover(solid_body(MeshSolid.of(model)))]
         scene = trimesh.Scene(
             [
                 trimesh.convex.convex_hull(apply(invert(self.T_model_body), core))
@@ -42,31 +44,9 @@ class ConvexPieces:
 convex_pieces = lru_cache(maxsize=32)(ConvexPieces)
 
 
-def _decomposed(model: Model) -> list[Array]:
-    import vhacdx
-
-    mesh = model.mesh
-    if mesh.volume > 0.99 * mesh.convex_hull.volume:
-        return [np.array(mesh.vertices)]
-    faces = np.array(mesh.faces, np.uint32)
-    hulls = vhacdx.compute_vhacd(
-        np.array(mesh.vertices), faces, MOST_PIECES, VOXELS, VOLUME_ERROR, MOST_CUTS, asyncACD=False
-    )
-    pieces = [vertices for vertices, _ in hulls if _thickness(vertices) > SLIVER]
-    # V-HACD works on voxels and leaves gaps, so each piece grows to hold the surface nearest to it.
-    skin = np.vstack([model.samples(model.span / 60)[0], model.corners, model.edges.data])
-    planes = (ConvexHull(piece).equations for piece in pieces)
-    owners = np.argmin([(skin @ each[:, :3].T + each[:, 3]).max(axis=1) for each in planes], axis=0)
-    return [np.vstack([piece, skin[owners == k]]) for k, piece in enumerate(pieces)]
-
-
-def _thickness(vertices: Array) -> float:
-    return float(np.ptp(vertices @ np.linalg.eigh(np.cov(vertices.T))[1][:, 0]))
-
-
 def _core(piece: Array, outline: Array) -> Array | None:
     """The corners of a piece that, grown by the margin, stays within the whole mesh's outline."""
-    planes = np.vstack([_shrunk(ConvexHull(piece).equations), outline])
+    planes = np.vstack([_shrunk(ConvexHull(piece, qhull_options="QJ").equations), outline])
     center, depth = _deepest(planes)
     return (
         HalfspaceIntersection(planes, center, qhull_options="QJ").intersections

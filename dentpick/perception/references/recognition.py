@@ -42,11 +42,12 @@ class NamedParts:
         stands_free = all(
             box.distance(self._points[cluster]).min() > Comparison.REACH for box in self._claimed
         )
+        apart = self._points_around(cluster)
         for _ in range(MOST_ROUNDS):  # what is not a named part is set aside, lest it outvote one that is
             own = self._points[rest]
             patches, search = (
                 find_patches(own, sighting),
-                Search(own, rays, sighting, stands_free and rest is cluster),
+                Search(own, apart, rays, sighting, stands_free and rest is cluster),
             )
             candidates = search.candidates(self._references, patches.centers, patches.normals)
             if not candidates:
@@ -69,6 +70,15 @@ class NamedParts:
                 break
         self._free[cluster] = False
         return None
+
+    def _points_around(self, cluster: Array) -> Array:
+        """Those of clusters still to come, among which the rest of the part may be."""
+        own, reach = self._points[cluster], max(each.model.span for each in self._references)
+        near = self._free & (
+            (self._points > own.min(axis=0) - reach) & (self._points < own.max(axis=0) + reach)
+        ).all(axis=1)
+        near[cluster] = False
+        return self._points[near]
 
     def _rays_around(self, cluster: Array, sighting: Sighting) -> Sightlines:
         own, table = self._points[cluster], self._table

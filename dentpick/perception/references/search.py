@@ -28,8 +28,11 @@ class Candidate(NamedTuple):
 
 
 class Search:
-    def __init__(self, own: Array, rays: Sightlines, sighting: Sighting, is_whole_cluster: bool) -> None:
-        """`own` are the points among which to look."""
+    def __init__(
+        self, own: Array, apart: Array, rays: Sightlines, sighting: Sighting, is_whole_cluster: bool
+    ) -> None:
+        """`own` are the points among which to look; the part may go on among those `apart`."""
+        self._all = Sightlines(rays.sensor, np.vstack([own, apart]), rays.area)
         self._own, self._rays, self._sighting = Sightlines(rays.sensor, own, rays.area), rays, sighting
         self._is_whole_cluster = is_whole_cluster
 
@@ -50,7 +53,7 @@ class Search:
 
     def tally(self, solid: Solid, span: float, count: int = FINEST_RAYS, slack: float = 0.0) -> Tally:
         rays = self._rays.thinned(span**2 / count).around(solid)
-        return rays.tally(solid, self._own.thinned(span**2 / count), max(self._sighting.tolerance, slack))
+        return rays.tally(solid, self._all.thinned(span**2 / count), max(self._sighting.tolerance, slack))
 
     def _settle(self, reference: Reference, poses: Array) -> tuple[Array, Array]:
         """Transforms into the model's frame, and the share of the points that each explains, best first."""
@@ -110,7 +113,7 @@ class Search:
     def _fitted(self, placement: Placement, count: int, widest: float) -> Candidate:
         span, sighting = placement.reference.model.span, self._sighting
         own, rays = (
-            each.thinned(span**2 / count).around(placement.solid, widest) for each in (self._own, self._rays)
+            each.thinned(span**2 / count).around(placement.solid, widest) for each in (self._all, self._rays)
         )
         held = placement.box.distance(some(self._own.points, 300)) < 0.1 * span
         is_low = placement.lowest[2] - sighting.floor < 0.12 * span
