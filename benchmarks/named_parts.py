@@ -42,6 +42,4 @@ named = Counter(
     for r in records
 )
 verdicts = Counter(f"{'defective' if r['defect'] else 'sound'} as {r['verdict']}" for r in records)
-print(
-    f"{len(records)} parts, defect F1 {defect_f1(records):.3f}\nnames: {dict(named)}\nverdicts: {dict(verdicts)}"
-)
+print(f"{len(records)} parts, defect F1 {defect_f1(records):.3f}", dict(named), dict(verdicts), sep="\n")

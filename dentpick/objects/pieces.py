@@ -49,7 +49,7 @@ def _cut(body: Manifold, plane: Array) -> list[Piece]:
 
 
 def _planes(body: Manifold) -> Array:
-    """Normals and offsets: of the largest faces within hollows, and through the middle of the largest hollow."""
+    """Normals and offsets: of the largest faces in hollows, and through the largest hollow."""
     mesh, hollow = Mesh.of(body), max((body.hull() - body).decompose(), key=Manifold.volume)
     a, b, c = mesh.vertices[mesh.faces].transpose(1, 0, 2)
     areas = np.linalg.norm(normals := np.cross(b - a, c - a), axis=1) + 1e-30

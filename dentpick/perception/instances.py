@@ -37,7 +37,8 @@ def find_instances(
         return [], np.empty(0, int)
     pitch = point_pitch(flatten(points, sensor, some(points, 100).mean(axis=0)))
     free_space = FreeSpace(table, pitch)
-    assembler, instances = Assembler(Fitter(points, free_space)), []
+    assembler = Assembler(Fitter(points, free_space))
+    instances: list[Instance] = []
     unclaimed, is_stray = np.ones(len(points), bool), np.ones(len(points), bool)
     pending = find_clusters(points, pitch, table.noise)
     while pending:

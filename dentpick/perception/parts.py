@@ -38,7 +38,8 @@ class Defect:
 
     def describe(self) -> str:
         if self.departure == "size":
-            return f"a side of {self.length * 1e3:.1f} mm is {self.depth * 1e3:.1f} too {'long' if self.raised else 'short'}"
+            way = "long" if self.raised else "short"
+            return f"a side of {self.length * 1e3:.1f} mm is {self.depth * 1e3:.1f} too {way}"
         name, way = ("bump", "high") if self.raised else (self.kind, "deep")
         name = f"{self.departure} material" if self.departure else name
         return f"{name} {self.length * 1e3:.1f} × {self.width * 1e3:.1f} mm, {self.depth * 1e3:.1f} {way}"

@@ -129,7 +129,7 @@ def _contacts(
             continue
         lows, highs = np.full((2, 3), np.inf), np.full((2, 3), -np.inf)
         for side in range(2):
-            sign, facing, touching, cells = 1 - 2 * side, 0.0, 0, np.zeros((CELLS, CELLS))
+            sign, facing, touching, cells = 1 - 2 * side, 0.0, 0.0, np.zeros((CELLS, CELLS))
             for k in range(found):
                 behind = pads[side] - sign * local[k, 0]
                 if behind < NEARLY:

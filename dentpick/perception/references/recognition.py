@@ -114,7 +114,7 @@ def _margin(candidate: Candidate, sighting: Sighting) -> float:
 
 
 def _readings(candidates: list[Candidate], sighting: Sighting) -> list[Candidate]:
-    """The best, and those that explain the same points as well. One of the right size beats any that is not."""
+    """The best, and those that explain the same points as well. One of the right size beats the others."""
     best = candidates[0]
     level = [
         each
@@ -147,7 +147,7 @@ def _is_plausible(candidate: Candidate, patches: Patches, sighting: Sighting) ->
 
 
 def _spill(placement: Placement, patches: Patches, sighting: Sighting) -> float:
-    """Along how much of its rim the surface runs on, as it does where a small shape is sunk in a large one."""
+    """Along how much of its rim the surface runs on, as where a small shape is sunk in a large one."""
     bounds = placement.box if placement.reference.scan else placement.solid
     beyond = bounds.distance(patches.centers) > sighting.tolerance + 0.0005
     own, slot = np.nonzero(

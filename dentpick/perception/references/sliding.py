@@ -12,7 +12,7 @@ from dentpick.perception.refine import LEVER
 
 
 def slid(solid: MeshSolid, points: Array, tolerances: Iterable[float]) -> Solid:
-    """As `refine` with `SLIDING`. A turn that few points ask for, as about a round part's axis, is not made."""
+    """As `refine` with `SLIDING`. The damping keeps a round part from spinning."""
     found: Solid = solid
     for tolerance in tolerances:
         signed, normals = found.distance_and_normal(points)
