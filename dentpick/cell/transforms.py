@@ -64,6 +64,13 @@ def angle_between(a: Array, b: Array) -> float:
     return math.acos(min(1.0, max(-1.0, ((a[:3, :3] * b[:3, :3]).sum() - 1) / 2)))
 
 
+def turn_between(a: Array, b: Array) -> Array:
+    """The least rotation that takes one unit vector to another, which must not be its opposite."""
+    axis = cross(a, b)
+    sine = float(np.linalg.norm(axis))
+    return rotation(axis / sine, np.arctan2(sine, a @ b)) if sine > 1e-9 else np.eye(3)
+
+
 def frame_with_z(z: Array, x_hint: Array = X) -> Array:
     """A rotation whose third column is along `z` and whose first is as near `x_hint` as can be."""
     z = unit(z)

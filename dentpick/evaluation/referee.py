@@ -1,5 +1,7 @@
 """Watches the physics for collisions and drops, whatever the robot believes."""
 
+from itertools import combinations
+
 import numpy as np
 
 from dentpick.cell.config import Place
@@ -10,6 +12,7 @@ from dentpick.sim.world import FINGERS, World
 NOTICEABLE_FORCE = 0.2
 DROP_SPEED = 0.44  # reached in a free fall of 10 mm
 LIFTED = 0.01
+TOUCHING, KNOCKED = 0.001, 0.005
 
 
 class Referee:
@@ -18,6 +21,11 @@ class Referee:
         self.collision = ""  # the first one, in words
         self.dropped = False
         self._handled: set[int] = set()
+        self._touching = {
+            frozenset(pair)
+            for pair in combinations(world.parts, 2)
+            if world.bullet.getClosestPoints(*pair, TOUCHING)
+        }
         world.watchers.append(self._watch)
 
     def delivered(self, place: Place | None) -> list[int]:
@@ -43,13 +51,23 @@ class Referee:
             other, link = (b, link_a) if a == world.robot else (a, link_b)
             if world.robot in (a, b) and link in FINGERS and other in world.parts and self._gripper.engaged:
                 gripped.add(other)
-            elif not self.collision:
+            elif not self.collision and not self._is_undisturbed_contact(a, b):
                 self.collision = f"{self._name(a)} hit {self._name(b)}"
         if len(gripped) > 1 and not self.collision:
             self.collision = "the fingers closed on two parts"
         self._handled |= gripped
         for body in self._handled - gripped:
             self.dropped |= world.bullet.getBaseVelocity(body)[0][2] < -DROP_SPEED
+
+    def _is_undisturbed_contact(self, a: int, b: int) -> bool:
+        """Parts that touched from the start may rub, so long as those left lying stay where they were."""
+        world = self._world
+        if frozenset((a, b)) not in self._touching:
+            return False
+        lying = [world.parts.index(body) for body in {a, b} - self._handled]
+        return all(
+            np.linalg.norm(world.solid(i).center - world.workpieces[i].solid.center) < KNOCKED for i in lying
+        )
 
     def _name(self, body: int) -> str:
         world = self._world

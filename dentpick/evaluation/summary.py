@@ -40,7 +40,8 @@ def summarise(records: list[Record]) -> dict[str, Any]:
         "placement_error": _mean(r["placement_error"] for r in records if r["placement_error"] is not None),
         "pick_time": _mean(record["simulated_time"] for record in picks if record["success"]),
         "longest_single_pick": max(
-            (r["simulated_time"] for r in picks if r["attempts"] == ["done"]), default=None
+            (r["simulated_time"] for r in picks if r["attempts"] == ["done"] and not r["set_aside"]),
+            default=None,
         ),
         "defects_redrawn_share": sum(r["defects_redrawn"] for r in records) / len(defective)
         if defective

@@ -17,7 +17,7 @@ FOUND_WITHIN = 0.015
 def run_episode(episode: Episode) -> Outcome:
     task = parse(episode.instruction.text, episode.cell.parts)
     outcome = pick(episode.devices, episode.cell, task, observer=episode.observe)
-    if outcome.tries:
+    if outcome.tries or outcome.cleared:
         episode.world.wait(SETTLING_TIME)
     return outcome
 
@@ -26,11 +26,11 @@ def record_of(episode: Episode, outcome: Outcome) -> Record:
     instruction, world, first = episode.instruction, episode.world, outcome.plans[0]
     workpieces, satisfying = episode.scene.workpieces, instruction.satisfying
     found = first.workspace.parts if first.workspace else []
-    best = first.choices[0].part if first.choices else None
+    best = first.choices[0].part if first.choices else next(iter(first.wanted), None)
     chosen = next(
         (i for i, w in enumerate(workpieces) if best and _found(w.solid.center, found) is best), None
     )
-    success = episode.succeeded() if satisfying else not outcome.tries
+    success = episode.succeeded() if satisfying else not (outcome.tries or outcome.cleared)
     placement_error = None
     if instruction.task.place and episode.delivered():
         offset = (
@@ -47,6 +47,7 @@ def record_of(episode: Episode, outcome: Outcome) -> Record:
         "status": outcome.status,
         "message": "; ".join(filter(None, [episode.referee.collision, outcome.message])),
         "attempts": [tried.result for tried in outcome.tries],
+        "set_aside": sum(tried.result == "done" for tried in outcome.cleared),
         "grounded": chosen in satisfying,
         "shape": workpieces[chosen if chosen in satisfying else satisfying[0]].shape if satisfying else None,
         "wrong_part": len(episode.wrong_parts()),
@@ -91,7 +92,6 @@ def _cause(episode: Episode, outcome: Outcome) -> str:
     if episode.referee.dropped or outcome.status == "dropped":
         return "drop"
     if outcome.status == "failed":
-        return {"moved": "part moved", "force": "force alarm", "empty": "empty grip"}.get(
-            outcome.tries[-1].result, "slip"
-        )
+        causes = {"moved": "part moved", "force": "force alarm", "empty": "empty grip", "slip": "slip"}
+        return causes.get([*outcome.cleared, *outcome.tries][-1].result, "target lost")
     return {"no_match": "target not found", "no_grasp": "no grasp"}.get(outcome.status, "misplaced")

@@ -13,6 +13,7 @@ from dentpick.cell.solid import Solid
 # The parameters are shift and turn in the solid's own frame, three half sizes, and the edge radius.
 EVERYTHING = np.ones(10, bool)
 SHARP = np.arange(10) < 9  # all but the edge radius
+RIGID = np.arange(10) < 6
 UPRIGHT = np.array([1, 1, 1, 0, 0, 1, 1, 1, 1, 0], bool)
 SLIDING = np.array([1, 1, 0, 0, 0, 1, 0, 0, 0, 0], bool)
 LEVER = 0.03  # a turn counts as the shift that it causes this far out

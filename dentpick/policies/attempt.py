@@ -62,7 +62,7 @@ class Attempt:
         workspace, solid = self._workspace, route.part.solid
         neighbours = [part.solid for part in workspace.parts if part.id != route.part.id]
         now = track(
-            solid,
+            route.part,
             neighbours,
             self._devices.camera.capture(),
             workspace.inspection.table,
@@ -80,7 +80,7 @@ class Attempt:
         planner = RoutePlanner(
             workspace, route.part.moved(motion), route.grasp.moved(motion), self._devices.arm.state().joints
         )
-        followed = planner.plan(self._task.place)
+        followed = planner.plan(route.place)
         if followed is None:
             return None
         for joints in followed.approach:

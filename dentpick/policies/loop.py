@@ -1,6 +1,7 @@
 """The pick loop: look, plan, try, and recover as in the paper's section 3.7."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Literal
 
 import numpy as np
@@ -10,14 +11,17 @@ from dentpick.cell.devices import Devices
 from dentpick.cell.task import Task
 from dentpick.perception.parts import Part
 from dentpick.policies.attempt import Attempt, Observer, Result
+from dentpick.policies.clearing import route_aside
 from dentpick.policies.grasps import Grasp
 from dentpick.policies.grounding import Choice
-from dentpick.policies.planning import NO_ROUTE, Plan, Policy, first_route, geometric_policy
+from dentpick.policies.planning import NO_ROUTE, Plan, Policy, geometric_policy, route_to
 from dentpick.policies.routes import Route
+from dentpick.policies.workspace import Workspace
 
 SAME_PART = 0.025  # between centres in two scans
 SAME_GRASP = 0.005, 0.95  # distance, and cosine between the closing directions
 TRIES_BEFORE_RETARGETING = 2
+MOST_CLEARED = 8
 EXPLANATIONS: dict[Result, str] = {
     "moved": "the part moved after the scan",
     "force": "the gripper's force passed the alarm",
@@ -38,7 +42,8 @@ class Outcome:
     status: Literal["done", "not_understood", "no_match", "no_grasp", "failed", "dropped"]
     message: str
     plans: list[Plan]  # one for each look
-    tries: list[Try]
+    tries: list[Try]  # at the part that is wanted
+    cleared: list[Try]  # at parts that were in its way
 
 
 def pick(
@@ -51,31 +56,32 @@ def pick(
     """Carry out one task. The arm must be at home, out of the camera's view."""
     plans: list[Plan] = []
     tries: list[Try] = []
-    for _ in range(cell.recovery.attempts if cell.recovery.enabled else 1):
-        plan = policy(devices.camera.capture(), task, cell)
+    cleared: list[Try] = []
+    finish = partial(Outcome, plans=plans, tries=tries, cleared=cleared)
+    attempts = cell.recovery.attempts if cell.recovery.enabled else 1
+    while len(failures := [tried for tried in cleared + tries if tried.result != "done"]) < attempts:
+        # The first look says which part is on the left, and so on: setting others aside must not change that.
+        plan = policy(devices.camera.capture(), replace(task, location=None) if cleared else task, cell)
         plans.append(plan)
-        if plan.status != "ok":
-            return Outcome(plan.status, plan.message, plans, tries)
-        assert plan.workspace
+        if plan.workspace is None or not plan.wanted:
+            return finish(plan.status if plan.status != "ok" else "no_match", plan.message)
         # A second look can rule parts out, never in: a bump must not hand a name or a verdict to another.
-        choices = [
-            choice
-            for choice in plan.choices
-            if any(_same_part(choice.part, first.part) for first in plans[0].choices)
-        ]
-        if not choices:
-            return Outcome(
-                "failed", f"a different part now seems to be the {task.describe_target()}", plans, tries
-            )
-        route = first_route(_reranked(choices, tries), task, plan.workspace)
+        again = [_found_again(part, plan.workspace) for part in plans[0].wanted]
+        wanted = [part for part in plan.wanted if part in again]
+        if not wanted:
+            return finish("failed", f"a different part now seems to be the {task.describe_target()}")
+        choices = _reranked([choice for choice in plan.choices if choice.part in wanted], tries)
+        route, record = route_to(choices, task, plan.workspace), tries
+        if route is None and len(cleared) < MOST_CLEARED:
+            route, record = route_aside(wanted, plan.workspace), cleared
         if route is None:
-            return Outcome("no_grasp", NO_ROUTE, plans, tries)
-        firm = any(tried.result == "slip" for tried in tries)
+            return finish("no_grasp", plan.message or NO_ROUTE)
+        firm = any(tried.result == "slip" for tried in failures)
         result = Attempt(devices, plan.workspace, task, observer).run(route, firm)
-        tries.append(Try(route, result))
-        if result == "done" or result == "dropped":
-            return Outcome(result, EXPLANATIONS.get(result, ""), plans, tries)
-    return Outcome("failed", "; then ".join(EXPLANATIONS[tried.result] for tried in tries), plans, tries)
+        record.append(Try(route, result))
+        if result == "dropped" or (result == "done" and record is tries):
+            return finish(result, EXPLANATIONS.get(result, ""))
+    return finish("failed", "; then ".join(EXPLANATIONS[tried.result] for tried in failures))
 
 
 def _reranked(choices: list[Choice], tries: list[Try]) -> list[Choice]:
@@ -91,6 +97,11 @@ def _reranked(choices: list[Choice], tries: list[Try]) -> list[Choice]:
         turn = (len(failed) >= TRIES_BEFORE_RETARGETING, not failed)
         ranked.append((turn, replace(choice, grasps=fresh)))
     return [choice for _, choice in sorted(ranked, key=lambda pair: pair[0])]
+
+
+def _found_again(part: Part, workspace: Workspace) -> Part | None:
+    nearest = min(workspace.parts, key=lambda other: np.linalg.norm(other.center - part.center))
+    return nearest if _same_part(part, nearest) else None
 
 
 def _same_part(a: Part, b: Part) -> bool:

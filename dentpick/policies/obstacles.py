@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from copy import copy
 
 import numpy as np
 
@@ -30,10 +31,16 @@ class Obstacles:
         first = np.flatnonzero(np.diff(keys, prepend=keys[:1] - 1) | np.diff(owners, prepend=owners[:1]))
         self._points, self._starts, self._owners = points, np.append(first, len(points)), owners[first]
         self._centers = (np.floor(points[first] / CLUMP) + 0.5) * CLUMP
+        self._present = np.ones(len(first), bool)
+
+    def without(self, owners: list[int]) -> "Obstacles":
+        rest = copy(self)
+        rest._present = self._present & ~np.isin(self._owners, owners)
+        return rest
 
     def clearance(self, solids: Sequence[Solid], carriers: Array, ignore: int | None = None) -> Array:
         """For each pose of the frame that carries the solids, their least distance to any point."""
-        clumps = np.flatnonzero(self._owners != ignore)
+        clumps = np.flatnonzero(self._present & (self._owners != ignore))
         least = np.full(len(carriers), SAFETY_MARGIN)
         for solid in solids:
             _approach(

@@ -11,13 +11,13 @@ from dentpick.cell.task import Task
 from dentpick.cell.transforms import invert
 from dentpick.perception.inspection import inspect
 from dentpick.perception.parts import Part
+from dentpick.policies.blockers import burdens, is_free
 from dentpick.policies.grasps import Grasp
 from dentpick.policies.grounding import Choice, matching_parts, rank_parts
 from dentpick.policies.language import parse
-from dentpick.policies.routes import Route, RoutePlanner
+from dentpick.policies.routes import Route, first_route
 from dentpick.policies.workspace import Workspace
 
-ROUTES_TRIED = 25  # for each part
 NO_ROUTE = "the arm has no collision-free way to any grasp and on to the place"
 
 
@@ -29,6 +29,13 @@ class Plan:
     message: str = ""
     choices: list[Choice] = field(default_factory=list, repr=False)
     workspace: Workspace | None = field(default=None, repr=False)
+    wanted: list[Part] = field(
+        default_factory=list, repr=False
+    )  # all that satisfy the task, with a grasp or none
+
+    def __post_init__(self) -> None:
+        if not self.wanted:
+            object.__setattr__(self, "wanted", [choice.part for choice in self.choices])
 
     @property
     def target(self) -> Part | None:
@@ -73,17 +80,23 @@ def geometric_policy(scan: Scan, task: Task, cell: Cell) -> Plan:
         return Plan("no_match", reason, workspace=workspace)
     if workspace.calibrated and task.place and task.place not in cell.places:
         return Plan("no_grasp", f'the cell has no place named "{task.place}"', workspace=workspace)
-    choices = rank_parts(parts, task, workspace)
+    choices = rank_parts([part for part in parts if is_free(part, workspace)], task, workspace)
     if not choices:
-        reason = f"no grasp on the {task.describe_target()} fits the gripper, is clear and can be reached"
-        return Plan("no_grasp", reason, workspace=workspace)
-    return Plan("ok", "", choices, workspace)
+        return Plan("no_grasp", _why_no_grasp(parts, task, workspace), [], workspace, parts)
+    return Plan("ok", "", choices, workspace, parts)
 
 
-def first_route(choices: Iterable[Choice], task: Task, workspace: Workspace) -> Route | None:
-    """The route to the best grasp that has one."""
-    planners = (RoutePlanner(workspace, c.part, grasp) for c in choices for grasp in c.grasps[:ROUTES_TRIED])
-    return next(filter(None, (planner.plan(task.place) for planner in planners)), None)
+def _why_no_grasp(parts: list[Part], task: Task, workspace: Workspace) -> str:
+    target = task.describe_target()
+    if not any(is_free(part, workspace) for part in parts):
+        if on_top := burdens(parts[0], workspace):
+            return f"part {on_top[0].id} lies on the {target}, part {parts[0].id}, and must be moved first"
+        return f"a side of the {target}, part {parts[0].id}, is hidden, so its size is unknown"
+    return f"no grasp on the {target} fits the gripper, is clear and can be reached"
+
+
+def route_to(choices: Iterable[Choice], task: Task, workspace: Workspace) -> Route | None:
+    return first_route(((choice.part, choice.grasps) for choice in choices), task.place, workspace)
 
 
 def plan(scan: Scan, instruction: str | Task, cell: Cell = DEFAULT_CELL) -> Plan:
@@ -99,7 +112,7 @@ def plan(scan: Scan, instruction: str | Task, cell: Cell = DEFAULT_CELL) -> Plan
         return replace(
             result, message="reach unchecked: the camera has no calibration, so only the gripper was checked"
         )
-    route = first_route(result.choices, task, result.workspace)
+    route = route_to(result.choices, task, result.workspace)
     if route is None:
         return Plan("no_grasp", NO_ROUTE, workspace=result.workspace)
     chosen = next(choice for choice in result.choices if choice.part is route.part)

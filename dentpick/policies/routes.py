@@ -1,7 +1,7 @@
 """The arm's way to a grasp and on to a place, checked for collisions from end to end."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,8 +12,9 @@ from dentpick.cell.kinematics import kinematics_of
 from dentpick.cell.shapes import gripper_solids, link_solids
 from dentpick.cell.solid import Solid
 from dentpick.cell.task import PlaceName
-from dentpick.cell.transforms import Z, invert, rigid, rotation
+from dentpick.cell.transforms import Z, invert, rigid, rotation, turn_between, unit
 from dentpick.perception.parts import Part
+from dentpick.perception.primitives import is_leaning
 from dentpick.policies.grasps import Grasp, opening_for
 from dentpick.policies.obstacles import LEAST_CLEARANCE, SPACING, height_above_table
 from dentpick.policies.workspace import PEDESTAL, Workspace
@@ -23,6 +24,9 @@ CARRY_GAP = 0.025
 DETOURS = (0.0, 0.1, 0.2)  # extra height to try when the direct way is blocked
 LEAST_DESCENT = 0.3  # sine of the flattest approach
 RELEASE_GAP = 0.001
+SLANTS = np.radians([10, 30, 50])  # of a lift that draws a part away from its neighbours
+BRUSH = 0.0005  # how much nearer than at first a lifted part may seem to come to them
+ROUTES_TRIED = 25  # for each part
 HALF_TURN = rigid(rotation(Z, math.pi))
 
 
@@ -43,7 +47,18 @@ class Route:
     approach: list[Array]  # from home to `hover`
     hover: Array
     lift: Array
+    place: Place | None
     delivery: Delivery | None
+
+
+def first_route(
+    candidates: Iterable[tuple[Part, list[Grasp]]], place: PlaceName | Place | None, workspace: Workspace
+) -> Route | None:
+    """The route to the best grasp that has one."""
+    planners = (
+        RoutePlanner(workspace, part, grasp) for part, grasps in candidates for grasp in grasps[:ROUTES_TRIED]
+    )
+    return next(filter(None, (planner.plan(place) for planner in planners)), None)
 
 
 class RoutePlanner:
@@ -62,10 +77,10 @@ class RoutePlanner:
         self._gripper = gripper_solids(gripper, float(opening_for(grasp.width, gripper)))
         self._held = part.solid.moved(invert(grasp.pose))
 
-    def plan(self, place_name: PlaceName | None) -> Route | None:
+    def plan(self, where: PlaceName | Place | None) -> Route | None:
         """None if any stretch is blocked or out of reach. With no place, the route ends holding the part."""
-        place = self._workspace.cell.places.get(place_name) if place_name else None
-        if (place_name and not place) or self._grasp.pose[2, 2] > -LEAST_DESCENT:
+        place = self._workspace.cell.places.get(where) if isinstance(where, str) else where
+        if (where and not place) or self._grasp.pose[2, 2] > -LEAST_DESCENT:
             return None
         pose, gripper = self._grasp.pose, self._workspace.cell.gripper
         rise = self._part.solid.extreme(Z) + HOVER_GAP + gripper.pad_length / 2 - pose[2, 3]
@@ -78,7 +93,7 @@ class RoutePlanner:
             lifted = self._line(at_grasp, lift, holding=True)
             delivery = self._deliver(lifted, lift, place) if place and lifted is not None else None
             if delivery or (lifted is not None and place is None):
-                return Route(self._part, self._grasp, approach, hover, lift, delivery)
+                return Route(self._part, self._grasp, approach, hover, lift, place, delivery)
         return None
 
     def _lifts(self) -> Iterator[Array]:
@@ -86,18 +101,36 @@ class RoutePlanner:
         tops = [part.solid.extreme(Z) for part in workspace.parts if part.id != self._part.id]
         tallest = max([*tops, *(place.wall_height for place in workspace.cell.places.values())])
         rise = max(tallest + CARRY_GAP + self._part.solid.extreme(-Z), HOVER_GAP)
-        return (rigid(position=(rise + extra) * Z) @ self._grasp.pose for extra in DETOURS)
+        away = self._away_from_neighbours()
+        slants = [*np.tan(SLANTS), 0.0] if away.any() else [0.0]
+        for extra in DETOURS:
+            for slant in slants:
+                yield rigid(position=rise * slant * away + (rise + extra) * Z) @ self._grasp.pose
+
+    def _away_from_neighbours(self) -> Array:
+        """Level, and shorter than 1 where the parts that it touches stand on different sides."""
+        ways = []
+        for other in self._workspace.parts:
+            if other.id != self._part.id:
+                gaps, normals = self._part.solid.distance_and_normal(self._workspace.surfaces[other.id])
+                beside = (gaps < LEAST_CLEARANCE + SPACING / 2) & (normals[:, 2] > -0.9)
+                if beside.any() and other.solid.extreme(Z) > LEAST_CLEARANCE - self._part.solid.extreme(-Z):
+                    ways.append(-unit(normals[beside].mean(axis=0) * (1, 1, 0) + 1e-9))
+        return np.mean(ways, axis=0) if ways else np.zeros(3)
 
     def _deliver(self, lifted: Array, lift: Array, place: Place) -> Delivery | None:
         """The part turns with the arm's base on the way, which spares the wrist."""
         center, base = self._part.center * (1, 1, 0), self._kinematics.T_world_base[:3, 3]
         goal = np.array([*place.center, 0.0])
         swing = math.atan2(*(goal - base)[1::-1]) - math.atan2(*(center - base)[1::-1])
-        transfer = rigid(rotation(Z, swing), goal) @ rigid(position=-center)
-        above = transfer @ lift
-        release = (
-            rigid(position=(self._part.solid.extreme(-Z) + RELEASE_GAP) * Z) @ transfer @ self._grasp.pose
-        )
+        solid = self._part.solid
+        # A part that leaned on another is laid flat.
+        turn = rotation(Z, swing) @ (turn_between(solid.underside(), -Z) if is_leaning(solid) else np.eye(3))
+        transfer = rigid(turn, goal) @ rigid(position=-solid.center)
+        transfer[2, 3] += solid.moved(transfer).extreme(-Z) + RELEASE_GAP
+        release = transfer @ self._grasp.pose
+        rise = lift[2, 3] - self._grasp.pose[2, 3] - solid.extreme(-Z) - RELEASE_GAP
+        above = rigid(position=rise * Z) @ release
         carry = self._kinematics.inverse(above[None], lifted)[0]
         if (
             not self._swing_is_clear(lifted, carry, holding=True)
@@ -149,5 +182,12 @@ class RoutePlanner:
         if not holding:
             return True
         lowest = height_above_table([self._held], frames[:, 7]).min()
-        clearance = obstacles.clearance([self._held], frames[:, 7], target).min()
-        return bool(lowest > -0.001 - max(self._part.solid.extreme(-Z), 0) and clearance >= LEAST_CLEARANCE)
+        if lowest < -0.001 - max(self._part.solid.extreme(-Z), 0):
+            return False
+        clearance = obstacles.clearance([self._held], frames[:, 7], target)
+        if clearance.min() >= LEAST_CLEARANCE:
+            return True
+        # At lift-off it may touch its neighbours, but must not press into them, and must come clear.
+        return bool(
+            clearance.min() > min(clearance[0], LEAST_CLEARANCE) - BRUSH and clearance[-1] >= LEAST_CLEARANCE
+        )

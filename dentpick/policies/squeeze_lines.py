@@ -6,7 +6,7 @@ import math
 import numpy as np
 
 from dentpick.cell.arrays import Array
-from dentpick.cell.distance import BOX, CONE
+from dentpick.cell.distance import BOX, CONE, CYLINDER
 from dentpick.cell.solid import Solid
 from dentpick.cell.transforms import Z, apply
 
@@ -24,8 +24,12 @@ def squeeze_lines(solid: Solid) -> tuple[Array, Array]:
         heights = (
             np.array([-0.1, 0.0, 0.1, 0.2] if solid.form == CONE else [-0.15, 0.0, 0.15, 0.3]) * solid.size[2]
         )
-        around = np.column_stack([np.cos(ROUND_HEADINGS), np.sin(ROUND_HEADINGS), 0 * ROUND_HEADINGS])
+        up = solid.pose[2, :2]
+        headings = ROUND_HEADINGS + (math.atan2(up[1], up[0]) if math.hypot(*up) > 0.3 else 0)  # one is level
+        around = np.column_stack([np.cos(headings), np.sin(headings), 0 * headings])
         centers, closings = np.repeat(heights, len(around))[:, None] * Z, np.tile(around, (len(heights), 1))
+        if solid.form == CYLINDER:  # end to end, if it lies
+            centers, closings = np.vstack([centers, 0 * Z]), np.vstack([closings, Z])
     closings = closings @ solid.pose[:3, :3].T
     level = np.abs(closings[:, 2]) < STEEPEST_CLOSING
     return apply(solid.pose, centers[level]), closings[level]

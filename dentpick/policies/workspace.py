@@ -1,7 +1,7 @@
 """What the robot believes is in the cell, in the world frame."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import numpy as np
@@ -11,7 +11,7 @@ from dentpick.cell.config import Cell
 from dentpick.cell.errors import InputError
 from dentpick.cell.kinematics import kinematics_of
 from dentpick.cell.shapes import fixture_solids, link_solids
-from dentpick.cell.transforms import Z, apply, cross, invert, rigid, rotation, unit
+from dentpick.cell.transforms import Z, apply, invert, rigid, turn_between
 from dentpick.cell.voxels import thinned
 from dentpick.perception.inspection import Inspection
 from dentpick.perception.parts import Part
@@ -31,6 +31,7 @@ class Workspace:
     calibrated: bool
     T_world_scan: Array
     parts: list[Part]
+    surfaces: dict[int, Array]  # points, by owner
     obstacles: Obstacles
 
     @classmethod
@@ -42,7 +43,13 @@ class Workspace:
         points[DEBRIS] = thinned(apply(T_world_scan, inspection.debris), SPACING / 2)
         if claimed is not None:
             points |= _fixed_points(cell.model_dump_json())
-        return cls(cell, inspection, claimed is not None, T_world_scan, parts, Obstacles(points))
+        return cls(cell, inspection, claimed is not None, T_world_scan, parts, points, Obstacles(points))
+
+    def without(self, *parts: Part) -> "Workspace":
+        """As it would be with those parts gone."""
+        gone = [part.id for part in parts]
+        left = [part for part in self.parts if part.id not in gone]
+        return replace(self, parts=left, obstacles=self.obstacles.without(gone))
 
     def part_nearest(self, point: Array) -> Part | None:
         return min(self.parts, key=lambda part: part.solid.distance(point[None])[0], default=None)
@@ -53,7 +60,7 @@ def _levelled(T_world_scan: Array, inspection: Inspection) -> Array:
     T_world_table = T_world_scan @ invert(inspection.table.T_table_scan)
     up, sensor = T_world_table[:3, 2], apply(T_world_scan, inspection.scan.origin)
     tilt = math.acos(min(1.0, up[2]))
-    turn = rotation(unit(cross(up, Z)), tilt) if tilt > 1e-7 else np.eye(3)
+    turn = turn_between(up, Z)
     correction = rigid(turn, sensor - turn @ sensor)
     rise = (correction @ T_world_table)[2, 3]
     if tilt > LARGEST_TILT or abs(rise) > LARGEST_RISE:

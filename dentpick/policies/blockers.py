@@ -1,0 +1,64 @@
+"""Which parts stand in the way of picking another."""
+
+import numpy as np
+
+from dentpick.cell.transforms import Z, apply, unit
+from dentpick.perception.parts import Part
+from dentpick.perception.primitives import is_leaning
+from dentpick.policies.grasps import rank_grasps
+from dentpick.policies.obstacles import SPACING
+from dentpick.policies.workspace import Workspace
+
+CONTACT = 0.005  # allows for a top that is hidden
+UPWARD = 0.3
+WITHIN_THE_GRIPPERS_WAY = 0.07
+
+
+def is_free(part: Part, workspace: Workspace) -> bool:
+    """Nothing lies on it, and its size is not a guess."""
+    return not part.is_partly_hidden and not burdens(part, workspace)
+
+
+def blockers(part: Part, workspace: Workspace) -> list[Part]:
+    """The parts to move before this one can be picked, the most helpful first."""
+    if on_top := burdens(part, workspace):
+        return on_top
+    if part.is_partly_hidden:
+        return _screens(part, workspace)
+    near = _neighbours(part, workspace, WITHIN_THE_GRIPPERS_WAY)
+    return sorted(near, key=lambda other: -len(rank_grasps(part, workspace.without(other)).grasps))
+
+
+def burdens(part: Part, workspace: Workspace) -> list[Part]:
+    """The parts that lie or lean on it."""
+    found = []
+    for other in _neighbours(part, workspace, CONTACT):
+        if -other.solid.extreme(-Z) > CONTACT or is_leaning(other.solid):
+            gaps, normals = part.solid.distance_and_normal(other.solid.surface(SPACING)[0])
+            above = other.solid.centroid[2] > part.solid.centroid[2]
+            if above and ((gaps < CONTACT) & (normals[:, 2] > UPWARD)).any():
+                found.append(other)
+    return found
+
+
+def _neighbours(part: Part, workspace: Workspace, within: float) -> list[Part]:
+    """Nearest first."""
+    gaps = {
+        other: part.solid.distance(other.solid.surface(SPACING)[0]).min()
+        for other in workspace.parts
+        if other.id != part.id
+        and part.solid.distance(other.center[None])[0] < np.linalg.norm(other.size) / 2 + within
+    }
+    return sorted((other for other in gaps if gaps[other] < within), key=gaps.__getitem__)
+
+
+def _screens(part: Part, workspace: Workspace) -> list[Part]:
+    """The parts between it and the camera, by how much they hide."""
+    points, _ = part.solid.surface(SPACING)
+    rays = unit(apply(workspace.T_world_scan, workspace.inspection.scan.origin) - points)
+    hidden = {
+        other: np.isfinite(other.solid.trace(points, rays, 1.0)).sum()
+        for other in workspace.parts
+        if other.id != part.id
+    }
+    return sorted((other for other in hidden if hidden[other]), key=lambda other: -hidden[other])

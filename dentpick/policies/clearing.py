@@ -1,0 +1,65 @@
+"""Setting aside, one at a time, the parts that keep the gripper from the one that is wanted."""
+
+from collections import deque
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from dentpick.cell.config import Place
+from dentpick.cell.solid import Solid
+from dentpick.cell.transforms import apply
+from dentpick.perception.parts import Part
+from dentpick.perception.robust import some
+from dentpick.policies.blockers import blockers, is_free
+from dentpick.policies.grasps import rank_grasps
+from dentpick.policies.routes import Route, first_route
+from dentpick.policies.workspace import Workspace
+
+ELBOW_ROOM = 0.05  # between a part set aside and any other: it hides nothing, and can be picked again
+TABLE_SAMPLES, SPOTS_TRIED = 6000, 3
+ON_TABLE, WIDEST_HOLE = 0.006, 0.012
+RING = np.exp(2j * np.pi * np.arange(10) / 10)
+
+
+def route_aside(wanted: list[Part], workspace: Workspace) -> Route | None:
+    """The first move towards freeing one of the wanted parts. None if moving others would not help."""
+    queue = deque(part for part in wanted if _could_be_picked_alone(part, workspace))
+    seen = {part.id for part in queue}
+    while queue:
+        for blocker in blockers(queue.popleft(), workspace):
+            if blocker.id in seen:
+                continue
+            grasps = rank_grasps(blocker, workspace).grasps if is_free(blocker, workspace) else []
+            for spot in _free_spots(blocker, workspace) if grasps else []:
+                if route := first_route([(blocker, grasps)], spot, workspace):
+                    return route
+            seen.add(blocker.id)
+            queue.append(blocker)
+    return None
+
+
+def _could_be_picked_alone(part: Part, workspace: Workspace) -> bool:
+    others = [other for other in workspace.parts if other.id != part.id]
+    return part.is_partly_hidden or bool(rank_grasps(part, workspace.without(*others)).grasps)
+
+
+def _free_spots(part: Part, workspace: Workspace) -> list[Place]:
+    """On table that the camera saw to be bare, outside the cell's places, nearest first."""
+    points = apply(workspace.T_world_scan, some(workspace.inspection.scan.points, TABLE_SAMPLES))
+    bare = points[np.abs(points[:, 2]) < ON_TABLE] * (1, 1, 0)
+    radius = float(np.linalg.norm(part.size)) / 2
+    taken = [other.solid for other in workspace.parts]
+    taken += [Solid.box((*place.size, 1), (*place.center, 0)) for place in workspace.cell.places.values()]
+    spots = bare
+    for solid in taken:
+        level = spots + np.array([0, 0, max(solid.center[2], 0)])
+        spots = spots[solid.distance(level) > radius + ELBOW_ROOM]
+    around = (spots[:, :1] + 1j * spots[:, 1:2]) + np.outer([0.6, 1.3], radius * RING).ravel()
+    gaps, _ = KDTree(bare[:, :2]).query(np.stack([around.real, around.imag], axis=-1))
+    spots = spots[gaps.max(axis=1) < WIDEST_HOLE]
+    chosen: list[Place] = []
+    while len(spots) and len(chosen) < SPOTS_TRIED:
+        x, y, _ = nearest = spots[np.linalg.norm(spots - part.center, axis=1).argmin()]
+        chosen.append(Place(center=(x, y)))
+        spots = spots[np.linalg.norm(spots - nearest, axis=1) > 2 * radius]
+    return chosen
