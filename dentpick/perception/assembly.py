@@ -35,7 +35,9 @@ class Assembler:
             return
         whole = self._fitter.upright(cluster)
         if self._is_one_part(whole):
-            self._bodies.append(replace(whole, is_in_full_view=whole.fills_outline))
+            self._bodies.append(
+                replace(whole, is_in_full_view=whole.fills_outline and not whole.lacks_a_face)
+            )
             return
         patches = find_patches(self._fitter.points(cluster), cluster.sighting)
         for segment in convex_segments(patches, cluster.sighting):

@@ -7,7 +7,7 @@ import numpy as np
 from dentpick.cell.arrays import Array
 from dentpick.cell.solid import Solid
 from dentpick.cell.transforms import unit
-from dentpick.perception.extents import Extent
+from dentpick.perception.extents import SIDES, SQUARELY_SEEN, Extent
 from dentpick.perception.primitives import fit_any, fit_upright, is_leaning, polish
 from dentpick.perception.robust import some
 from dentpick.perception.segments import find_patches
@@ -50,6 +50,13 @@ class Body:
     def fills_outline(self) -> bool:
         outline = self.solid.silhouette(unit(self.sighting.sensor - self.solid.center))
         return self.fit * len(self.members) * self.sighting.pitch**2 > FULL_OUTLINE * outline
+
+    @property
+    def lacks_a_face(self) -> bool:
+        """One that the sensor looks at squarely."""
+        assert self.extent
+        facing = unit(self.sighting.sensor - self.solid.center) @ self.solid.pose[:3, :3]
+        return bool((self.extent.open_sides & (np.outer(facing, SIDES) > SQUARELY_SEEN)).any())
 
     def part(self, which: Array) -> "Body":
         return Body(self.members[which], self.sighting)

@@ -45,13 +45,11 @@ def _settled(extent: Extent, body: Body, neighbours: list[Extent], free_space: F
         room, stop = _room(extent, under, body, [each.solid for each in lower], free_space, drop)
         if stop is not None and lower[stop].open_side_towards(Z) is None:
             drop = min(bottom - lower[stop].solid.extreme(Z), room + 2 * STEP)
-        elif stop is not None:
-            drop = 0.0
-        elif (
+        elif stop is not None or (
             room < drop - 2 * STEP
             and free_space.contradiction(extent.standing_on(floor), tolerance) > SEEN_UNDER
         ):
-            return extent
+            drop = 0.0  # what carries it is mostly out of sight
     return extent.closed(*under, drop)
 
 

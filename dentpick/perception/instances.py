@@ -22,6 +22,7 @@ from dentpick.perception.sighting import FreeSpace, Sighting
 from dentpick.perception.table import Table
 from dentpick.perception.view import flatten, point_pitch
 
+FRINGE = 0.003  # of stray returns around a part
 SWELL = 1.4  # a cluster within this many least rises of the table is a wave in it
 SHORTEST_WALL, LOWEST_WALL, WALL_SLIMNESS = 0.2, 0.025, 12
 
@@ -76,6 +77,8 @@ def find_instances(
                 Instance(shape_of(solid), solid, body.fit, members, is_partly_hidden=not is_whole)
             )
     rest = np.flatnonzero(unclaimed & ~is_stray)  # the flying pixels of the parts are among these
+    for solid, _ in wholes:
+        rest = rest[solid.distance(points[rest]) > FRINGE]
     clumps = find_clusters(points[rest], pitch, table.noise) if len(rest) >= SOLID_COUNT else []
     return instances, rest[np.concatenate([np.empty(0, int), *clumps])]
 

@@ -6,7 +6,6 @@ from dentpick.cell.transforms import Z, apply, unit
 from dentpick.perception.parts import Part
 from dentpick.perception.primitives import is_leaning
 from dentpick.policies.grasps import rank_grasps
-from dentpick.policies.obstacles import SPACING
 from dentpick.policies.workspace import Workspace
 
 CONTACT = 0.005  # allows for a top that is hidden
@@ -26,7 +25,12 @@ def blockers(part: Part, workspace: Workspace) -> list[Part]:
     if part.is_partly_hidden:
         return _screens(part, workspace)
     near = _neighbours(part, workspace, WITHIN_THE_GRIPPERS_WAY)
-    return sorted(near, key=lambda other: -len(rank_grasps(part, workspace.without(other)).grasps))
+    essential = list(near)
+    for other in near[::-1]:  # leave each where it is, if a grasp remains without moving it
+        rest = [each for each in essential if each is not other]
+        if rank_grasps(part, workspace.without(*rest)).grasps:
+            essential = rest
+    return essential or _neighbours(part, workspace, CONTACT)  # these can keep it from being lifted
 
 
 def burdens(part: Part, workspace: Workspace) -> list[Part]:
@@ -34,7 +38,7 @@ def burdens(part: Part, workspace: Workspace) -> list[Part]:
     found = []
     for other in _neighbours(part, workspace, CONTACT):
         if -other.solid.extreme(-Z) > CONTACT or is_leaning(other.solid):
-            gaps, normals = part.solid.distance_and_normal(other.solid.surface(SPACING)[0])
+            gaps, normals = part.solid.distance_and_normal(workspace.surfaces[other.id])
             above = other.solid.centroid[2] > part.solid.centroid[2]
             if above and ((gaps < CONTACT) & (normals[:, 2] > UPWARD)).any():
                 found.append(other)
@@ -44,7 +48,7 @@ def burdens(part: Part, workspace: Workspace) -> list[Part]:
 def _neighbours(part: Part, workspace: Workspace, within: float) -> list[Part]:
     """Nearest first."""
     gaps = {
-        other: part.solid.distance(other.solid.surface(SPACING)[0]).min()
+        other: part.solid.distance(workspace.surfaces[other.id]).min()
         for other in workspace.parts
         if other.id != part.id
         and part.solid.distance(other.center[None])[0] < np.linalg.norm(other.size) / 2 + within
@@ -54,7 +58,7 @@ def _neighbours(part: Part, workspace: Workspace, within: float) -> list[Part]:
 
 def _screens(part: Part, workspace: Workspace) -> list[Part]:
     """The parts between it and the camera, by how much they hide."""
-    points, _ = part.solid.surface(SPACING)
+    points = workspace.surfaces[part.id]
     rays = unit(apply(workspace.T_world_scan, workspace.inspection.scan.origin) - points)
     hidden = {
         other: np.isfinite(other.solid.trace(points, rays, 1.0)).sum()

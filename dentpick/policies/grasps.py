@@ -124,6 +124,9 @@ def _clearances(pinches: Pinches, part: Part, workspace: Workspace) -> tuple[Arr
         at_grasp = np.minimum(at_grasp, 2 * height_above_table(solids, carriers) - LEAST_CLEARANCE)
         at_grasp = np.minimum(at_grasp, obstacles.clearance(solids, carriers, ignore))
         on_approach = np.minimum(on_approach, obstacles.clearance(swept, carriers, ignore))
+        if side:  # nor may a finger catch a neighbour as it closes
+            carriers[:, :3, 3] = poses[:, :3, 3] + side * poses[:, :3, 0] * pinches.widths[:, None] / 2
+            at_grasp = np.minimum(at_grasp, obstacles.clearance(solids, carriers, ignore))
     return at_grasp, on_approach
 
 
