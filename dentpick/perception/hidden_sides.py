@@ -14,7 +14,7 @@ from dentpick.perception.sighting import FreeSpace
 CUBE_RATIO = 1.15
 STEP, INSET = 0.002, 0.003
 FARTHEST = 0.08  # that a hidden side is followed
-BLIND_SPOT = 0.011  # room that a projector's shadow leaves behind any edge
+BLUR, BLIND_SPOT = 0.003, 0.011  # the room beyond any edge, and beyond one in a projector's shadow
 SEEN_UNDER = 0.04
 OVERLAP = 0.002  # by which fitted solids may enter one another
 
@@ -61,12 +61,16 @@ def _grown(extent: Extent, body: Body, others: list[Solid], free_space: FreeSpac
         if stop is not None and (axis, side) == extent.open_side_towards(Z):  # it carries that part
             gap = -others[stop].extreme(-Z) - extent.side_height(axis, side)
             extent = extent.closed(axis, side, max(gap - OVERLAP, 0))
-        elif room > BLIND_SPOT:
+        else:
             rooms[axis, side] = room
-    size, spare = extent.solid.size, rooms.sum(axis=1)
+    size = extent.solid.size
+    is_cube = size.max() < CUBE_RATIO * size.min()
+    hidden = rooms * (rooms > (BLIND_SPOT if is_cube else BLUR))
+    can_be_cube = extent.solid.form == BOX and size.max() < CUBE_RATIO * (size + hidden.sum(axis=1)).min()
+    rooms = hidden if can_be_cube else rooms * (rooms > BLIND_SPOT)
+    spare = rooms.sum(axis=1)
     if extent.solid.form == CONE or not spare.any():
         return extent.solid, not spare.any()
-    can_be_cube = extent.solid.form == BOX and size.max() < CUBE_RATIO * (size + spare).min()
     wanted = np.clip((size.max() if can_be_cube else np.median(size)) - size, 0, spare)
     return extent.stretched(rooms * (wanted / np.maximum(spare, STEP))[:, None]), False
 

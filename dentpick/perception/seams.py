@@ -16,7 +16,7 @@ STRETCHES = 4  # of a seam, every one of which must be sunken: a scratch leaves 
 MOST_POINTS = 8000
 GLANCING = 0.3
 NOISE_FLOOR = 0.00004
-STANDS_OUT = 3.5  # standard errors, in each stretch
+SHOWS, STANDS_OUT = 2.4, 3.6  # standard errors: in the weakest stretch, and in the others
 NOISIEST = 0.0005  # beyond this no seam shows, and the steps of quantised depth pass for one
 
 
@@ -56,9 +56,10 @@ def _seam(local: Array, sunken: Array, axis: int, pitch: float) -> float | None:
     around = np.arctan2(section @ (outward[1], -outward[0]), section @ outward)
     if np.ptp(section[groove], axis=0).sum() < SHORTEST_SEAM or len(groove) < 4 * STRETCHES:
         return None
+    evidence = []
     for stretch in np.array_split(groove[around[groove].argsort()], STRETCHES):
         beside = (around >= around[stretch].min()) & (around <= around[stretch].max())
-        level = np.mean([sunken[bank & beside].mean() if (bank & beside).any() else np.inf for bank in banks])
-        if (sunken[stretch].mean() - level) * np.sqrt(len(stretch)) < STANDS_OUT:
-            return None
-    return float(local[groove, axis].mean())
+        level = np.mean([sunken[bank & beside].mean() for bank in banks if (bank & beside).any()] or np.inf)
+        evidence.append((sunken[stretch].mean() - level) * np.sqrt(len(stretch)))
+    weakest, *others = sorted(evidence)
+    return float(local[groove, axis].mean()) if weakest > SHOWS and min(others) > STANDS_OUT else None

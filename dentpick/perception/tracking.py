@@ -18,6 +18,7 @@ from dentpick.perception.table import Table
 SEARCH_RADIUS = 0.03
 FEWEST_POINTS = 60
 POINT_GAP = 0.001
+DENT_RADIUS = 0.009
 
 
 def track(part: Part, neighbours: list[Solid], scan: Scan, table: Table, T_world_scan: Array) -> Solid | None:
@@ -43,6 +44,9 @@ def track(part: Part, neighbours: list[Solid], scan: Scan, table: Table, T_world
     for widest in 2 * close, SEARCH_RADIUS:  # a part that has not moved is spared the pull of stray points
         steps = narrowing(widest, close, 8)
         found = slid(solid, points, steps) if isinstance(solid, MeshSolid) else refine(solid, points, free, steps)
-        if (np.abs(found.distance(points)) < close).mean() > 0.9:
+        explained = np.abs(found.distance(points)) < close
+        for defect in part.moved(found.pose @ invert(solid.pose)).defects:
+            explained |= np.linalg.norm(points - defect.center, axis=1) < DENT_RADIUS
+        if explained.mean() > 0.9:
             return found
     return None

@@ -24,13 +24,18 @@ def blockers(part: Part, workspace: Workspace) -> list[Part]:
         return on_top
     if part.is_partly_hidden:
         return _screens(part, workspace)
-    near = _neighbours(part, workspace, WITHIN_THE_GRIPPERS_WAY)
+    near = crowd(part, workspace)
     essential = list(near)
     for other in near[::-1]:  # leave each where it is, if a grasp remains without moving it
         rest = [each for each in essential if each is not other]
         if rank_grasps(part, workspace.without(*rest)).grasps:
             essential = rest
     return essential or _neighbours(part, workspace, CONTACT)  # these can keep it from being lifted
+
+
+def crowd(part: Part, workspace: Workspace) -> list[Part]:
+    """Where parts block one another in a ring, moving any of these can open it."""
+    return _neighbours(part, workspace, WITHIN_THE_GRIPPERS_WAY)
 
 
 def burdens(part: Part, workspace: Workspace) -> list[Part]:

@@ -10,7 +10,7 @@ from dentpick.cell.solid import Solid
 from dentpick.cell.transforms import apply
 from dentpick.perception.parts import Part
 from dentpick.perception.robust import some
-from dentpick.policies.blockers import blockers, is_free
+from dentpick.policies.blockers import blockers, crowd, is_free
 from dentpick.policies.grasps import rank_grasps
 from dentpick.policies.routes import Route, first_route
 from dentpick.policies.workspace import Workspace
@@ -23,19 +23,25 @@ RING = np.exp(2j * np.pi * np.arange(10) / 10)
 
 def route_aside(wanted: list[Part], workspace: Workspace) -> Route | None:
     """The first move towards freeing one of the wanted parts. None if moving others would not help."""
-    queue = deque(part for part in wanted if _could_be_picked_alone(part, workspace))
-    seen = {part.id for part in queue}
-    while queue:
-        for blocker in blockers(queue.popleft(), workspace):
-            if blocker.id in seen:
-                continue
-            grasps = rank_grasps(blocker, workspace).grasps if is_free(blocker, workspace) else []
-            for spot in _free_spots(blocker, workspace) if grasps else []:
-                if route := first_route([(blocker, grasps)], spot, workspace):
+    hopeful = [part for part in wanted if _could_be_picked_alone(part, workspace)]
+    tried = {part.id for part in hopeful}
+    for in_the_way in blockers, crowd:
+        queue, seen = deque(hopeful), {part.id for part in hopeful}
+        while queue:
+            for other in in_the_way(queue.popleft(), workspace):
+                if other.id not in tried and (route := _way_aside(other, workspace)):
                     return route
-            seen.add(blocker.id)
-            queue.append(blocker)
+                if other.id not in seen:
+                    queue.append(other)
+                seen.add(other.id)
+                tried.add(other.id)
     return None
+
+
+def _way_aside(part: Part, workspace: Workspace) -> Route | None:
+    grasps = rank_grasps(part, workspace).grasps if is_free(part, workspace) else []
+    spots = _free_spots(part, workspace) if grasps else []
+    return next(filter(None, (first_route([(part, grasps)], spot, workspace) for spot in spots)), None)
 
 
 def _could_be_picked_alone(part: Part, workspace: Workspace) -> bool:

@@ -27,6 +27,7 @@ TILTS = np.radians([0, 25, -25, 45, -45])  # of the approach from straight down,
 ENOUGH_GRASPS = 6
 APPROACH_LENGTH = 0.08
 STABLE_LEVER = 0.012
+LARGEST_MOMENT = 2e-6  # lever times volume: 0.05 N m in aluminium
 CONTACT_SKIN, DEEPEST_DEFECT = 0.001, 0.006
 
 
@@ -97,7 +98,8 @@ def _rank(part: Part, workspace: Workspace, tilts: Array) -> GraspSet:
         "defect_free": 1 - heat,
     }
     terms["total"] = np.sum([WEIGHTS[name] * term for name, term in terms.items()], axis=0)
-    order = np.lexsort((-terms["total"], -np.digitize(gaps, DEFECT_GAPS)))
+    tiers = np.minimum(np.digitize(gaps, DEFECT_GAPS), np.where(_may_swivel(pinches, part.solid), 1, 2))
+    order = np.lexsort((-terms["total"], -tiers))
     rows = np.column_stack(list(terms.values())).tolist()
     grasps = [
         Grasp(poses[i], float(widths[i]), dict(zip(terms, rows[i], strict=True)), float(gaps[i]))
@@ -141,6 +143,12 @@ def _stability(pinches: Pinches, solid: Solid) -> Array:
     lever = np.hypot(offsets[:, 0], offsets[:, 1]) + np.maximum(offsets[:, 2] + 0.004, 0)
     upright = -pinches.poses[:, 2, 2]
     return np.exp(-lever / STABLE_LEVER - np.abs(offsets[:, 2]) / 0.1) * pinches.cover * upright**2
+
+
+def _may_swivel(pinches: Pinches, solid: Solid) -> Array:
+    """A big part gripped off its centre turns between the pads."""
+    offsets = solid.centroid - pinches.contacts
+    return np.asarray(np.hypot(offsets[:, 0], offsets[:, 1]) * solid.volume > LARGEST_MOMENT)
 
 
 def _defects_under_pads(pinches: Pinches, part: Part, gripper: GripperConfig) -> tuple[Array, Array]:

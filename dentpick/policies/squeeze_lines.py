@@ -12,6 +12,9 @@ from dentpick.cell.transforms import Z, apply
 
 ROUND_HEADINGS = np.linspace(0, math.pi, 12, endpoint=False)
 STEEPEST_CLOSING = 0.6
+# Where along its axis a round part is squeezed, in lengths from its middle.
+STANDING = {CYLINDER: (-0.15, 0.0, 0.15, 0.3), CONE: (-0.1, 0.0, 0.1, 0.2)}
+LYING = {CYLINDER: (-0.24, -0.16, -0.08, 0.0, 0.08, 0.16, 0.24), CONE: (-0.36, -0.3, -0.22, -0.12, 0.0)}
 
 
 def squeeze_lines(solid: Solid) -> tuple[Array, Array]:
@@ -21,11 +24,12 @@ def squeeze_lines(solid: Solid) -> tuple[Array, Array]:
         centers = np.concatenate([np.insert(shares, axis, 0, axis=1) for axis in range(3)]) * solid.size
         closings = np.repeat(np.eye(3), len(shares), axis=0)
     else:
-        heights = (
-            np.array([-0.1, 0.0, 0.1, 0.2] if solid.form == CONE else [-0.15, 0.0, 0.15, 0.3]) * solid.size[2]
-        )
         up = solid.pose[2, :2]
-        headings = ROUND_HEADINGS + (math.atan2(up[1], up[0]) if math.hypot(*up) > 0.3 else 0)  # one is level
+        lies = math.hypot(*up) > 0.3
+        heights = np.array((LYING if lies else STANDING)[solid.form]) * solid.size[2]
+        if solid.form == CYLINDER:
+            heights *= math.copysign(1, solid.pose[2, 2])
+        headings = ROUND_HEADINGS + (math.atan2(up[1], up[0]) if lies else 0)  # so that one is level
         around = np.column_stack([np.cos(headings), np.sin(headings), 0 * headings])
         centers, closings = np.repeat(heights, len(around))[:, None] * Z, np.tile(around, (len(heights), 1))
         if solid.form == CYLINDER:  # end to end, if it lies
