@@ -16,7 +16,8 @@ FEET = (0.008, 0.05)  # the heights at which something counts as standing on a p
 
 def supporting_plane(points: Array, sensor: Array) -> Array | None:
     """Which of a sample of points lie on the table. A floor or wall may be larger, but has less on it."""
-    planes, free = [], np.ones(len(points), bool)
+    planes: list[Array] = []
+    free = np.ones(len(points), bool)
     least = max(FEWEST_POINTS, SMALLEST_SHARE * len(points))
     while free.sum() >= least and len(planes) < MOST_PLANES:
         offsets = _offsets_from_largest_plane(points, free, GUESSES)

@@ -43,7 +43,9 @@ def track(part: Part, neighbours: list[Solid], scan: Scan, table: Table, T_world
     free = SLIDING if abs(solid.pose[2, 2]) > LEVEL else RIGID
     for widest in 2 * close, SEARCH_RADIUS:  # a part that has not moved is spared the pull of stray points
         steps = narrowing(widest, close, 8)
-        found = slid(solid, points, steps) if isinstance(solid, MeshSolid) else refine(solid, points, free, steps)
+        found = (
+            slid(solid, points, steps) if isinstance(solid, MeshSolid) else refine(solid, points, free, steps)
+        )
         explained = np.abs(found.distance(points)) < close
         for defect in part.moved(found.pose @ invert(solid.pose)).defects:
             explained |= np.linalg.norm(points - defect.center, axis=1) < DENT_RADIUS

@@ -14,8 +14,8 @@ WITHIN_THE_GRIPPERS_WAY = 0.07
 
 
 def is_free(part: Part, workspace: Workspace) -> bool:
-    """Nothing lies on it, and its size is not a guess."""
-    return not part.is_partly_hidden and not burdens(part, workspace)
+    """It is one part, its size is not a guess, and nothing lies on it."""
+    return part.is_one_body and not part.is_partly_hidden and not burdens(part, workspace)
 
 
 def blockers(part: Part, workspace: Workspace) -> list[Part]:
