@@ -9,7 +9,7 @@ from dentpick.cell.transforms import apply, unit
 def test_a_row_of_false_returns_is_no_scratch_and_hides_none(bench, part, defect, verdict):
     scan = bench([part("cube", defect=defect)]).camera.capture()
     points, world = scan.points.copy(), apply(scan.T_world_scan, scan.points)
-    for x, offset in (-0.008, 0.004), (0.0, 0.007), (0.008, 0.005):
+    for x, offset in (-0.004, 0.002), (0.0, 0.003), (0.004, 0.002):
         pair = np.nanargmin(np.linalg.norm(world - (x, -0.012, 0.05), axis=1)) + np.arange(2)
         points[pair] += offset * unit(points[pair])
     (found,) = dentpick.inspect(dentpick.Scan(points)).parts

@@ -20,7 +20,7 @@ STANDING, FEWEST_STANDING = (0.012, 0.1), 3  # the heights at which sampled poin
 TALLEST, LOWEST_SENSOR = 0.3, 0.1
 OVERHEAD = 4  # where a sensor is put for want of clues: this many of the scan's radii up
 SMALLEST_TABLE, LEAST_SHARE = 0.08, 0.4  # the radius of the scan, and the table's share of it
-CELL_PITCHES, MOST_CELLS = 2.5, 600
+CELL_PITCHES, MOST_CELLS, COARSEST_CELL = 2.5, 600, 0.01
 OFF_TABLE = 2.0  # the crowding charged for a point with no table behind it
 SLOPES, HEIGHTS = np.linspace(-1.8, 1.8, 19), (0.7, 1.5, 3.0)  # to start from; heights in sizes of the table
 SIMPLEX = 0.15 * np.eye(4, 3)
@@ -86,7 +86,7 @@ class _Shadows:
         table = table[((table >= self._corner) & (table <= far)).all(axis=1)] - self._corner
         self._cell = max(CELL_PITCHES * point_pitch(table), self.size / MOST_CELLS)
         self._raised, self._weight = some(raised, MOST_RAISED), max(len(raised) / MOST_RAISED, 1.0)
-        self.are_resolved = np.percentile(raised[:, 2], 75) > self._cell
+        self.are_resolved = self._cell < COARSEST_CELL
         self._counts = np.zeros(((far - self._corner) / self._cell + 2).astype(int))
         _splat(self._counts, table / self._cell, 1.0)
         seen = self._counts > 0
