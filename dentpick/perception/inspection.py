@@ -12,7 +12,7 @@ from dentpick.cell.scan import Scan
 from dentpick.cell.transforms import apply, invert
 from dentpick.perception.detectors import examine
 from dentpick.perception.guesses import bounding_box
-from dentpick.perception.instances import Recogniser, find_instances
+from dentpick.perception.instances import find_instances
 from dentpick.perception.lone_surface import PLAINLY_CURVED, backdrop_of, curvedness, stands_out
 from dentpick.perception.parts import Instance, Part
 from dentpick.perception.robust import some
@@ -85,7 +85,7 @@ def _inspect_table(table: Table, cell: Cell) -> Inspection:
         known = on_structure(points, T_world_scan @ T_scan_table, cell)
         indices, points = (indices[~known], points[~known]) if known.any() else (indices, points)
     sensor = table.sensor
-    instances, debris = find_instances(points, sensor, table, _recogniser(cell, table, points))
+    instances, debris = _find_instances(points, table, cell)
     instances.sort(key=lambda found: found.solid.center[0] / np.linalg.norm(found.solid.center - sensor))
     view = FieldOfView(scan)
     parts = [_part(id, instance, indices, points) for id, instance in enumerate(instances, 1)]
@@ -106,12 +106,12 @@ def _inspect_table(table: Table, cell: Cell) -> Inspection:
     )
 
 
-def _recogniser(cell: Cell, table: Table, points: Array) -> Recogniser | None:
+def _find_instances(points: Array, table: Table, cell: Cell) -> tuple[list[Instance], Array]:
     if not cell.parts:
-        return None
-    from dentpick.perception.references.recognition import NamedParts  # late: it imports trimesh
+        return find_instances(points, table.sensor, table)
+    from dentpick.perception.references.recognition import find_named_instances  # late: it imports trimesh
 
-    return NamedParts(cell, table, points).find
+    return find_named_instances(points, table, cell)
 
 
 def _inspect_surface(scan: Scan, cell: Cell) -> Inspection | None:

@@ -69,10 +69,10 @@ def _satisfies(part: Part, task: Task) -> bool | None:
 
 
 def _is_of_kind(part: Part, kind: str) -> bool | None:
-    if kind in ("any", part.kind):
+    kinds = part.match.kinds if part.match else (part.shape,)
+    if kind == "any" or kinds == (kind,):
         return True
-    might_be = kind in part.match.kinds if part.match else part.shape == "other"
-    return None if might_be else False
+    return None if kind in kinds or kinds == ("other",) else False
 
 
 def _is_in_condition(part: Part, task: Task) -> bool | None:
@@ -92,8 +92,8 @@ def _doubt(part: Part) -> str:
     if not part.is_one_body:
         return "it may be several parts, or run out of the picture"
     return (
-        "its shape is not a known one"
-        if part.kind == "other"
+        "its shape is in doubt"
+        if part.name is None and (part.match or part.shape == "other")
         else "too little of its defect is in view to tell the kind"
     )
 

@@ -16,7 +16,7 @@ def with_departures(part: Part) -> Part:
     assert part.match
     kinds, departures, doubt = part.match.kinds, part.match.departures, part.match.doubt
     if len(kinds) > 1:  # what is a fault in one may be the design of the other
-        departures, doubt = (), f"it looks alike as a {' or a '.join(kinds)} from this side"
+        departures, doubt = (), f"it may be a {' or a '.join(kinds)}"
     defects, heat = list(part.defects), part.defect_map.copy()
     for departure in departures:
         if not any(_near(departure.footprint, other, SAME_PLACE).any() for other in defects):

@@ -13,6 +13,7 @@ from dentpick.cell.config import Cell, PartConfig, Region
 from dentpick.cell.errors import InputError
 from dentpick.cell.mesh_solid import MeshSolid
 from dentpick.cell.model import Model, check_zones, load_model
+from dentpick.cell.solid import Solid
 from dentpick.cell.transforms import X, Y, Z, apply, invert, rigid, rotation
 from dentpick.perception.references.field import Field
 from dentpick.perception.references.good_scan import GoodScan
@@ -21,6 +22,7 @@ from dentpick.perception.robust import some
 
 TURNS = np.radians(np.arange(0, 360, 5))
 ALIKE = 0.75  # share of the surface that a turn must leave in place for the two poses to be confused
+FULL = 0.55
 SAME = 0.0002  # a turn that leaves all of it this near is a symmetry
 
 
@@ -55,6 +57,14 @@ class Reference:
         """Turns of the model that leave it much the same, but not quite."""
         turns, is_exact = self._turns
         return turns[~is_exact]
+
+    def is_cut_from(self, blank: Solid) -> bool:
+        """Whether it has a primitive's size and fills most of it."""
+        size = self.scan.box.size if self.scan else self.nominal.size
+        is_same_size = np.abs(np.sort(blank.size) - np.sort(size)).max() < self.config.size_tolerance
+        return bool(
+            is_same_size and (not self.model.is_closed or FULL < self.nominal.volume / blank.volume < 1.05)
+        )
 
     def is_ignored(self, points: Array) -> Array:
         """For points in the model's frame. Symmetric poses cannot be told apart, so a zone holds in each."""

@@ -19,7 +19,7 @@ ROUGH_RAYS, FINE_RAYS, FINEST_RAYS = 300, 1000, 8000  # over a square as wide as
 CONTENDER = 0.75  # of the best score
 MOST_ROUGH, MOST_FINE = 24, 3
 LEVEL = math.cos(math.radians(8))
-ALONE = 0.8  # of the cluster's points
+SLACK = 0.12  # of its span: a part whose underside is this near the table may stand on it
 
 
 class Candidate(NamedTuple):
@@ -28,13 +28,9 @@ class Candidate(NamedTuple):
 
 
 class Search:
-    def __init__(
-        self, own: Array, apart: Array, rays: Sightlines, sighting: Sighting, is_whole_cluster: bool
-    ) -> None:
-        """`own` are the points among which to look; the part may go on among those `apart`."""
-        self._all = Sightlines(rays.sensor, np.vstack([own, apart]), rays.area)
+    def __init__(self, own: Array, rays: Sightlines, sighting: Sighting) -> None:
+        """`own` are the points among which to look."""
         self._own, self._rays, self._sighting = Sightlines(rays.sensor, own, rays.area), rays, sighting
-        self._is_whole_cluster = is_whole_cluster
 
     def candidates(self, references: list[Reference], centers: Array, normals: Array) -> list[Candidate]:
         """The best fit of each reference that has a chance, best first. The patches start the search."""
@@ -53,7 +49,7 @@ class Search:
 
     def tally(self, solid: Solid, span: float, count: int = FINEST_RAYS, slack: float = 0.0) -> Tally:
         rays = self._rays.thinned(span**2 / count).around(solid)
-        return rays.tally(solid, self._all.thinned(span**2 / count), max(self._sighting.tolerance, slack))
+        return rays.tally(solid, self._own.thinned(span**2 / count), max(self._sighting.tolerance, slack))
 
     def _settle(self, reference: Reference, poses: Array) -> tuple[Array, Array]:
         """Transforms into the model's frame, and the share of the points that each explains, best first."""
@@ -66,7 +62,7 @@ class Search:
 
     def _can_rest(self, placement: Placement) -> bool:
         height = placement.lowest[2] - self._sighting.floor
-        slack = self._sighting.tolerance + 0.12 * placement.reference.model.span
+        slack = self._sighting.tolerance + SLACK * placement.reference.model.span
         if placement.reference.scan:  # it shows one way of lying, and no other
             return bool(placement.pose[2, 2] > LEVEL and height > -slack)
         return bool(height > -slack)
@@ -113,14 +109,23 @@ class Search:
     def _fitted(self, placement: Placement, count: int, widest: float) -> Candidate:
         span, sighting = placement.reference.model.span, self._sighting
         own, rays = (
-            each.thinned(span**2 / count).around(placement.solid, widest) for each in (self._all, self._rays)
+            each.thinned(span**2 / count).around(placement.solid, widest) for each in (self._own, self._rays)
         )
-        held = placement.box.distance(some(self._own.points, 300)) < 0.1 * span
-        is_low = placement.lowest[2] - sighting.floor < 0.12 * span
-        floor = sighting.floor if is_low and self._is_whole_cluster and held.mean() > ALONE else None
+        floor = sighting.floor if self._is_on_table(placement) else None
         tolerances = narrowing(max(widest, sighting.tolerance), sighting.tolerance, 7)
         placement = aligned(placement, own.points, rays, tolerances, floor)
         return Candidate(placement, self.tally(placement.solid, span))
+
+    def _is_on_table(self, placement: Placement) -> bool:
+        """Low, and with nothing thin showing from under it."""
+        lowest, sighting, box = placement.lowest[2], self._sighting, placement.box
+        points = self._rays.around(box, 0.01).points
+        level = (points[:, 2] > sighting.floor + 0.001 + sighting.tolerance) & (
+            points[:, 2] < lowest + sighting.tolerance
+        )
+        gaps = box.distance(points[level])
+        support = np.count_nonzero((gaps > 0.002) & (gaps < 0.01)) * self._rays.area
+        return bool(lowest - sighting.floor < SLACK * placement.reference.model.span and support < 5e-5)
 
 
 def _placed(reference: Reference, T_model_table: Array) -> Placement:
