@@ -53,25 +53,24 @@ class Inspection:
 
 def inspect(scan: Scan, cell: Cell = DEFAULT_CELL) -> Inspection:
     """Find the parts on the table, and their visible defects. With no table, the scan is one part."""
-    scan = with_sensor_located(scan)
-    has_table = cell.inspection.table
-    if has_table or (has_table is None and calibration_of(scan, cell) is not None):
-        return _inspect_table(find_table(scan, cell.inspection.region), cell)
-    if has_table is False:
-        if alone := _inspect_surface(scan, cell):
-            return alone
-        raise InputError("the scan's points form no surface")
+    has_table = (
+        True
+        if cell.inspection.table is None and calibration_of(scan, cell) is not None
+        else cell.inspection.table
+    )
     try:
-        table = find_table(scan, cell.inspection.region)
+        if has_table is False:
+            raise InputError("the scan's points form no surface")
+        table = find_table(with_sensor_located(scan), cell.inspection.region)
     except InputError:
-        if alone := _inspect_surface(scan, cell):
+        if not has_table and (alone := _inspect_surface(scan, cell)):
             return alone
         raise
-    curved = curvedness(table)
+    curved = 0.0 if has_table else curvedness(table)
     if curved > PLAINLY_CURVED and (alone := _inspect_surface(scan, cell)):
         return alone
     found = _inspect_table(table, cell)
-    if any(curved < 1 or stands_out(part, table) for part in found.parts):
+    if has_table or any(stands_out(part, table) for part in found.parts):
         return found
     # A sound flat surface cannot be told from an empty table.
     alone = _inspect_surface(scan, cell)

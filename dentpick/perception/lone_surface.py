@@ -17,6 +17,7 @@ SAMPLES, NEIGHBOURS = 3000, 12
 FEWEST_POINTS = 200
 THICKEST = 0.3  # of a neighbourhood's width; a cloud that fills space has more
 ROUGHEST_TABLE, DEEPEST_SAG = 0.0008, 0.02  # of its span
+HIGHEST_BUMP, SWELL = 0.006, 20  # in metres, and in the height of the table's waves
 PLAINLY_CURVED = 5.0
 STAND_OFF = 20  # of a sensor that the scan says nothing of, in spans
 
@@ -30,12 +31,14 @@ def curvedness(table: Table) -> float:
 
 
 def stands_out(part: Part, table: Table) -> bool:
-    """Whether it is more than a swell in the surface beneath it."""
-    heights = apply(table.T_table_scan, some(part.points, 200))[:, 2] - table.bounds[0, 2]
-    return (
-        part.shape != "other"
-        or median(heights) > 2 * (table.bounds[1, 2] - table.bounds[0, 2]) + 10 * table.noise
-    )
+    """Whether it is more than a bump or a swell in the surface beneath it."""
+    if part.shape not in ("other", "cone"):
+        return True
+    points = apply(table.T_table_scan, some(part.points, 200))
+    height = np.percentile(points[:, 2], 90) - table.height_at(*points[:, :2].mean(axis=0))
+    span = np.linalg.norm(table.bounds[1] - table.bounds[0])
+    swell = SWELL * table.noise if table.noise > ROUGHEST_TABLE * span and _is_wavy(table) else 0.0
+    return bool(height > max(HIGHEST_BUMP, swell))
 
 
 def _is_wavy(table: Table) -> bool:

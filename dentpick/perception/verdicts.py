@@ -57,7 +57,7 @@ def _judge(
     too_coarse = detectable > max(limits.max_detectable_depth, limits.reject_scratch_depth)
     if too_coarse:
         flaws = [flaw for flaw in flaws if _is_unmistakable(flaw, residuals, correlation)]
-    flaws, maybe_designed = sort_out(flaws, residuals) if is_unknown else (flaws, False)
+    flaws, maybe_designed = sort_out(flaws, residuals)
     certain = [flaw for flaw in flaws if flaw.is_certain]
     judged_area = float((1 / residuals.rays.facing[residuals.judged]).sum()) * residuals.pitch**2
     seen = min(1.0, judged_area / residuals.surface.area)

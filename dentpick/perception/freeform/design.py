@@ -1,6 +1,7 @@
 """Telling damage from what a part's maker may have meant, when there is no drawing to ask."""
 
 import math
+from typing import Literal
 
 import numpy as np
 from scipy.spatial import KDTree
@@ -8,45 +9,98 @@ from scipy.spatial import KDTree
 from dentpick.cell.arrays import Array
 from dentpick.cell.transforms import frame_with_z, unit
 from dentpick.perception.flaws import Flaw
+from dentpick.perception.freeform.surface import FittedSurface
 from dentpick.perception.residuals import Residuals
 from dentpick.perception.robust import median, some
+from dentpick.perception.surfaces import PrimitiveSurface
 
-SHEER = 3.0  # the slope from which a wall that keeps within a pitch of its lip was cut, not pressed
-FLAT_FLOOR = 2.0  # the most that the middle half of a floor's depths spans, in its noise
-PLAINLY_DEEP, FEWEST_ON_A_FLOOR = 7.0, 20
-GENTLE = 0.15  # the most depth for its width that the fit's own error has
 MOST_FEATURES = 6
-TIP_TURN = math.radians(40)
 SURROUNDINGS = 8  # in pitches
 # How far a fit misses at a bend, as a rule and at worst, over how far it strays from a cubic there.
 BEND_ERRORS = (7.0, 20.0)
+STEEPEST_ERROR = 0.15  # depth over width, of the fit's own error
+GENTLEST_DAMAGE = 0.02
+BLENDED = (0.06, 0.12)  # the abruptness below which it is the part's shape, and below which it may be
+SHEER = 3.0  # the slope from which a wall that keeps within a pitch of its lip was cut, not pressed
+FLAT_FLOOR = 2.0  # the most that the middle half of a floor's depths spans, in its noise
+PLAINLY_DEEP, FEWEST_ON_A_FLOOR = 7.0, 20
+SHALLOWEST_BORE, BORE_TAPER = 0.0035, 0.12
+TIP_TURN = math.radians(40)
 
 
 def sort_out(flaws: list[Flaw], residuals: Residuals) -> tuple[list[Flaw], bool]:
     """The flaws that are damage, and whether any of the others might be."""
-    damage, in_doubt = [], 0
-    for flaw in flaws:
-        usual, worst = np.multiply(BEND_ERRORS, _bend(flaw, residuals))
-        depth = flaw.defect.depth
-        if depth > worst and not _is_half_a_step(flaw, residuals) and not _looks_machined(flaw, residuals):
-            damage.append(flaw)
-        elif depth > min(usual, GENTLE * flaw.defect.width):
-            in_doubt += 1
-    has_relief = in_doubt > max(MOST_FEATURES, len(damage))  # embossed, cast or knurled all over
-    return [] if has_relief else damage, in_doubt > 0
+    if not isinstance(residuals.surface, FittedSurface):
+        is_primitive = isinstance(residuals.surface, PrimitiveSurface)
+        damage = [flaw for flaw in flaws if not (is_primitive and _is_bore(flaw, residuals))]
+        return damage, len(damage) < len(flaws)
+    natures = [_nature(flaw, residuals) for flaw in flaws]
+    if natures.count("either") > max(MOST_FEATURES, natures.count("damage")):
+        return [], True  # it is embossed, cast or knurled all over
+    return [
+        flaw for flaw, nature in zip(flaws, natures, strict=True) if nature == "damage"
+    ], "either" in natures
 
 
-def _bend(flaw: Flaw, residuals: Residuals) -> float:
-    """How far the fit strays from a cubic around it, as at a gentle crease or where a fillet begins."""
-    near = some(_sound_around(flaw, residuals, SURROUNDINGS), 600)
-    if len(near) < 20:
-        return flaw.defect.depth / sum(BEND_ERRORS) * 2
-    fitted, normals = residuals.rays.entries[near], residuals.rays.normals[near]
-    u, v, w = ((fitted - fitted.mean(axis=0)) @ frame_with_z(normals.sum(axis=0)) / residuals.unit).T
-    # With the square of the height, balls and rods fit exactly.
-    terms = np.column_stack([w * w, *(u**i * v**j for i in range(4) for j in range(4 - i))])
-    strays = w - terms @ np.linalg.lstsq(terms, w)[0]
-    return float(strays.std()) * residuals.unit
+def _is_bore(flaw: Flaw, residuals: Residuals) -> bool:
+    """Whether it is a deep round hole with a sheer wall: drilled, and so perhaps meant."""
+    members = flaw.members[residuals.rays.hit[flaw.members]]
+    entries, normals = residuals.rays.entries[members], residuals.rays.normals[members]
+    below = ((entries - residuals.points[members]) * normals).sum(axis=1)
+    if (below > SHALLOWEST_BORE).sum() < 2:
+        return False
+    wall = members[below > 0.2 * SHALLOWEST_BORE]
+    frame = frame_with_z(np.median(normals, axis=0))
+    u, v, w = ((residuals.points[wall] - entries.mean(axis=0)) @ frame).T
+    terms = np.column_stack([2 * u, 2 * v, w - w.mean(), np.ones_like(u)])
+    x, y, widening, level = np.linalg.lstsq(terms, u * u + v * v)[0]
+    return bool(widening**2 < (2 * BORE_TAPER) ** 2 * (level + x * x + y * y))
+
+
+def _nature(flaw: Flaw, residuals: Residuals) -> Literal["damage", "shape", "either"]:
+    depth, width = flaw.defect.depth, flaw.defect.width
+    around = _sound_around(flaw, residuals, SURROUNDINGS)
+    if len(around) < 20:
+        return "either"
+    abruptness = _abruptness(flaw, residuals) if depth < STEEPEST_ERROR * width else 1.0
+    if abruptness < BLENDED[0]:
+        return "shape"
+    sample = some(around, 600)
+    bend = _off_polynomial(residuals.rays.entries[sample], residuals.rays.normals[sample], 3).std()
+    if depth < min(BEND_ERRORS[0] * bend, STEEPEST_ERROR * width):
+        return "shape"  # a gentle crease, or where a fillet begins
+    is_faint = abruptness < BLENDED[1] or depth < max(BEND_ERRORS[1] * bend, GENTLEST_DAMAGE * width)
+    return (
+        "either"
+        if is_faint or _is_half_a_step(flaw, residuals) or _looks_machined(flaw, residuals)
+        else "damage"
+    )
+
+
+def _abruptness(flaw: Flaw, residuals: Residuals) -> float:
+    """The share of its depth that is left by one quartic through it and its surroundings alike."""
+    near = residuals.around(
+        some(flaw.members, 30), max(0.7 * flaw.defect.width, SURROUNDINGS * residuals.pitch)
+    )
+    near = near[residuals.judged[near]]
+    near = some(near[(np.abs(residuals.sigmas[near]) < 3) | np.isin(near, flaw.members)], 1500)
+    own = np.isin(near, flaw.members)
+    left = -_off_polynomial(residuals.points[near], residuals.rays.normals[near], 4)[own]
+    found, noise = residuals.depths[near[own]], residuals.noise[near[own]]
+    return float((left @ found - noise @ noise) / max(found @ found - noise @ noise, 1e-18))
+
+
+def _off_polynomial(points: Array, normals: Array, degree: int) -> Array:
+    """Each point's height above the best polynomial over their tangent plane."""
+    local = (points - points.mean(axis=0)) @ frame_with_z(normals.sum(axis=0))
+    size = np.abs(local).max()
+    u, v, w = local.T / size
+    terms = np.column_stack(
+        [u**i * v ** (total - i) for total in range(degree + 1) for i in range(total + 1)]
+    )
+    quadric = terms[:, :6] @ np.linalg.lstsq(terms[:, :6], w)[0]
+    terms = np.column_stack([terms, quadric**2])  # with which balls and rods fit too
+    return np.asarray((w - terms @ np.linalg.lstsq(terms, w)[0]) * size)
 
 
 def _is_half_a_step(flaw: Flaw, residuals: Residuals) -> bool:

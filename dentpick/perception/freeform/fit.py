@@ -19,7 +19,7 @@ from dentpick.perception.freeform.patches import Targets, blend
 from dentpick.perception.robust import median, some, spread
 
 SHORTEST_REACH, REACH_STEP = 7, 1.4
-QUIETEST = 0.01  # the least noise assumed of a point, in cells
+QUIETEST = 0.01  # the least noise that a departure is measured against, in cells
 AGREEING, DRIFTING = 3.5, 2.0  # the limits on a node's depth and on its neighbourhood's, in the noise
 CLOSE_ENOUGH = 1.15  # a stiffer fit may leave this much more than the noise
 
@@ -43,6 +43,7 @@ class Face:
         for reach in _ladder(math.sqrt(len(self._cells))):
             if self._fits(reach, noise):
                 break
+        noise = max(noise, QUIETEST * self._lattice.size)
         while True:
             agreeing = self._grow(noise)
             # Where a smooth stretch departs and is no gap, it is the shape that needs a suppler fit.
@@ -132,7 +133,7 @@ def _fit(numbers: Array, lattice: Lattice) -> tuple[list[Face], Array, Array]:
 
 def _noise(departures: Array, lattice: Lattice) -> float:
     sample = np.nan_to_num(some(departures, 2000))
-    return max(1.08 * spread(sample), QUIETEST * lattice.size)  # the supplest fit takes up some of it
+    return max(1.08 * spread(sample), 0.2 * QUIETEST * lattice.size)  # the supplest fit takes up some of it
 
 
 def _ladder(span: float) -> Iterator[int]:
