@@ -16,6 +16,7 @@ from dentpick.perception.view import flood
 
 SIGNIFICANT = 5.7  # in standard deviations; the best match on a sound part is typically 4.5
 DOUBTFUL = 5.4
+USUAL_POINTS = 8000
 FALSE_MARK_RATE = 0.002  # how often a part with marks that have no depth is condemned
 SHAPES_THROUGH_A_MARK = 300
 MOST_WITNESSES = 200
@@ -91,7 +92,10 @@ def detectable_depth(residuals: Residuals, correlation: Correlation) -> float:
     along, across = np.abs(on_surface @ np.array([[0.8, -0.6], [0.6, 0.8]])).T
     near = (along < 10 * unit) & (across < unit + 2 * pitch)
     template = np.maximum(1 - across[near] / unit, 0)
-    gain, needed = correlation.match(grid[near], template, template), SIGNIFICANT + 1.28
+    gain, needed = (
+        correlation.match(grid[near], template, template),
+        SIGNIFICANT + _handicap(residuals) + 1.28,
+    )
     # Past the clipping level more depth adds nothing, and a scratch between the points is never found.
     if gain * LOUDEST <= needed:
         return math.inf
@@ -131,7 +135,13 @@ def _fit_templates(
         (fit(u, v, residuals.sigmas[near]) for fit in (fit_groove, fit_pit)), key=lambda fitted: fitted[0]
     )
     members, template = near[template > 0], template[template > 0]
-    return Finding(_significance(residuals, correlation, members, template), members)
+    return Finding(_significance(residuals, correlation, members, template) - _handicap(residuals), members)
+
+
+def _handicap(residuals: Residuals) -> float:
+    """Noise has more chances to look like a defect on a surface of more points than usual."""
+    chances = max(len(residuals.sigmas) / USUAL_POINTS, 1)
+    return math.sqrt(SIGNIFICANT**2 + 3 * math.log(chances)) - SIGNIFICANT
 
 
 def _significance(residuals: Residuals, correlation: Correlation, members: Array, template: Array) -> float:

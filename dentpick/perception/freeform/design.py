@@ -25,6 +25,7 @@ SHEER = 3.0  # the slope from which a wall that keeps within a pitch of its lip 
 FLAT_FLOOR = 2.0  # the most that the middle half of a floor's depths spans, in its noise
 PLAINLY_DEEP, FEWEST_ON_A_FLOOR = 7.0, 20
 SHALLOWEST_BORE, BORE_TAPER = 0.0035, 0.12
+FAINTEST_BUMP = 4.0  # in the noise
 TIP_TURN = math.radians(40)
 
 
@@ -47,8 +48,8 @@ def _is_bore(flaw: Flaw, residuals: Residuals) -> bool:
     members = flaw.members[residuals.rays.hit[flaw.members]]
     entries, normals = residuals.rays.entries[members], residuals.rays.normals[members]
     below = ((entries - residuals.points[members]) * normals).sum(axis=1)
-    if (below > SHALLOWEST_BORE).sum() < 2:
-        return False
+    if (below > SHALLOWEST_BORE).sum() < 2 or median(residuals.rays.facing[members]) < 0.5:
+        return False  # seen edge on, any dent's far wall looks sheer
     wall = members[below > 0.2 * SHALLOWEST_BORE]
     frame = frame_with_z(np.median(normals, axis=0))
     u, v, w = ((residuals.points[wall] - entries.mean(axis=0)) @ frame).T
@@ -69,6 +70,8 @@ def _nature(flaw: Flaw, residuals: Residuals) -> Literal["damage", "shape", "eit
     bend = _off_polynomial(residuals.rays.entries[sample], residuals.rays.normals[sample], 3).std()
     if depth < min(BEND_ERRORS[0] * bend, STEEPEST_ERROR * width):
         return "shape"  # a gentle crease, or where a fillet begins
+    if flaw.defect.raised and depth < FAINTEST_BUMP * median(residuals.noise[flaw.members]):
+        return "either"  # noise can hide the bend of a convex crease
     is_faint = abruptness < BLENDED[1] or depth < max(BEND_ERRORS[1] * bend, GENTLEST_DAMAGE * width)
     return (
         "either"
