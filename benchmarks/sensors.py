@@ -3,6 +3,7 @@
 import argparse
 from collections import defaultdict
 from dataclasses import replace
+from itertools import compress
 from pathlib import Path
 
 import matplotlib.pyplot as plt
@@ -19,6 +20,7 @@ CAMERAS = {
     "vizum from 0.4 m": {"sensor": "vizum", "mount_height": 0.4},
 }
 DEPTHS = {"dent": (0.2, 0.4, 0.7, 1.0, 2.0, 3.0, 5.0), "scratch": (0.2, 0.4, 0.6, 0.8, 1.0, 1.5, 2.0)}  # mm
+LEAST_IN_VIEW = 6e-6  # square metres: about 8 pixels of the default camera
 INKS = {"dent": "#1f6fb4", "scratch": "#d9541e"}
 
 
@@ -30,14 +32,27 @@ def measure(camera, seed, scenes):
     )
     for index in range(scenes):
         episode = Episode(simulator, seed, index)
+        counted = counted_parts(simulator, episode)
         for step in range(len(DEPTHS["dent"])):
             simulator.world.reset([deepened(workpiece, step) for workpiece in episode.scene.workpieces])
             scan = replace(episode.camera.capture(), colors=None)
             found = [part.moved(scan.T_world_scan) for part in dentpick.inspect(scan, simulator.cell).parts]
-            for record in part_records(episode, found):
+            for record in compress(part_records(episode, found), counted):
                 verdicts[record["defect"]][step].append(record["verdict"])
     simulator.close()
     return {kind: np.array(list(steps.values())) for kind, steps in verdicts.items()}
+
+
+def counted_parts(simulator, episode):
+    """Sound parts, and those whose defect shows: by one measure for every sensor."""
+    frame = simulator.stage.render(simulator.world.props())
+    damaged, workpieces = frame.defects > 0, episode.scene.workpieces
+    areas = np.bincount(
+        frame.instances[damaged], (frame.depth[damaged] / frame.intrinsics.fx) ** 2, len(workpieces) + 1
+    )
+    return [
+        not each.defects or area >= LEAST_IN_VIEW for each, area in zip(workpieces, areas[1:], strict=True)
+    ]
 
 
 def deepened(workpiece, step):
@@ -54,10 +69,9 @@ def draw(axes, name, verdicts):
             f"{name:17} {kind:8} of {verdicts[kind].shape[1]:3}",
             *(f"{d} mm {r:.2f} " for d, r in zip(depths, recall, strict=True)),
         )
-    sound = verdicts[None]
+    rejected, unsure = (verdicts[None] == "defective"), (verdicts[None] == "unsure")
     print(
-        f"{name:17} sound: {(sound == 'defective').sum()}/{sound.size} rejected, {(sound == 'unsure').mean():.3f} unsure",
-        flush=True,
+        f"{name:17} sound: {rejected.sum()}/{rejected.size} rejected, {unsure.mean():.3f} unsure", flush=True
     )
     axes.set(title=name, xscale="log", ylim=(-0.03, 1.03))
     axes.set_xticks([0.2, 0.5, 1, 2, 5], ["0.2", "0.5", "1", "2", "5"])

@@ -6,15 +6,19 @@ from dentpick.cell.arrays import Array, kernel
 from dentpick.perception.view import Buckets, neighbours
 
 LEAST_OFFSET = 1.6  # along the ray, in template units
-REACH = 1.8  # in pitches
+REACH, DEEP = 1.8, 3.0  # in pitches
 SUSPECT, SUPPORTING = 10.0, 3.0  # in standard deviations
 LONGEST_RUN = 2
 
 
-def false_returns(buckets: Buckets, pitch: float, unit: float, offsets: Array, sigmas: Array) -> Array:
+def false_returns(
+    buckets: Buckets, pitch: float, unit: float, depths: Array, noise: Array, facing: Array
+) -> Array:
     """The points that are far off the surface while those around them are on it: no hollow is so narrow."""
-    suspects = np.flatnonzero((np.abs(offsets) > LEAST_OFFSET * unit) & (np.abs(sigmas) > SUSPECT))
-    return suspects[_supporters(buckets, REACH * pitch, sigmas, suspects) <= LONGEST_RUN]
+    sigmas = depths / noise
+    suspects = np.flatnonzero((np.abs(sigmas) > SUSPECT) & (np.abs(depths) > LEAST_OFFSET * unit * facing))
+    runs = np.where(np.abs(depths[suspects]) > DEEP * pitch, 2, 1)  # two may fall side by side
+    return suspects[_supporters(buckets, REACH * pitch, sigmas, suspects) <= runs * LONGEST_RUN]
 
 
 @kernel

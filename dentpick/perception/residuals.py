@@ -86,8 +86,8 @@ def measure_residuals(surface: Surface, points: Array, sensor: Array) -> Residua
     faces = surface.faces(rays.normals)
     depths = _without_form_error(surface, rays, faces, buckets, on_face & (rays.facing > BLIND), judged)
     noise = _noise_by_incidence(depths, rays.facing, judged)
-    along_rays = depths / np.maximum(rays.facing, GRAZING)
-    depths[false_returns(buckets, pitch, template_unit(pitch), along_rays, depths / noise)] = 0
+    facing = np.maximum(rays.facing, GRAZING)
+    depths[false_returns(buckets, pitch, template_unit(pitch), depths, noise, facing)] = 0
     # A flying pixel beside an edge can land up to one pitch inside the solid.
     beside_edge = rays.on_outline | (
         rays.to_edge < solid.edge_radius + 1.2 * pitch / np.maximum(rays.facing, 0.4)
