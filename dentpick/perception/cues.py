@@ -52,7 +52,7 @@ def strongest(by_radius: list[Array]) -> dict[str, float]:
 def explained(part: Part, sensor: Array) -> Part:
     """The part with cues for each of its defects, worked out only if someone reads them."""
     scales = cache(partial(_scales, part.points, sensor))
-    defects = (replace(defect, cues=_Explanation(scales, defect.footprint)) for defect in part.defects)
+    defects = (replace(each, cues=each.cues or _Explanation(scales, each.footprint)) for each in part.defects)
     return replace(part, defects=tuple(defects))
 
 

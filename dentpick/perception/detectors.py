@@ -15,5 +15,5 @@ def examine(parts: list[Part], sensor: Array, colors: Array | None, cell: Cell) 
         judged = [judge_by_cues(part, sensor) for part in parts]
     else:
         judged = judge_parts(parts, sensor, colors, cell)
-        judged = [explained(part, sensor) if part.defects else part for part in judged]
-    return [with_departures(part) if part.match else part for part in judged]
+    judged = [with_departures(part) if part.match else part for part in judged]
+    return [explained(part, sensor) if part.defects else part for part in judged]
