@@ -50,9 +50,14 @@ def strongest(by_radius: list[Array]) -> dict[str, float]:
 
 
 def explained(part: Part, sensor: Array) -> Part:
-    """The part with cues for each of its defects, worked out only if someone reads them."""
+    """The part with cues for each defect that has a place, worked out only if someone reads them."""
     scales = cache(partial(_scales, part.points, sensor))
-    defects = (replace(each, cues=each.cues or _Explanation(scales, each.footprint)) for each in part.defects)
+    defects = (
+        each
+        if each.cues or not len(each.footprint)
+        else replace(each, cues=_Explanation(scales, each.footprint))
+        for each in part.defects
+    )
     return replace(part, defects=tuple(defects))
 
 

@@ -1,5 +1,6 @@
 import importlib.util
 import pickle
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -62,3 +63,9 @@ def test_a_defect_is_explained_only_when_asked(scan, monkeypatch):
     assert tuple(explanation) == cues.NAMES
     assert min(explanation["curvature"], explanation["plane_residual"]) > 0.4
     assert pickle.loads(pickle.dumps(dent)).cues == explanation
+
+
+def test_a_defect_with_no_place_has_no_cues(scan):
+    cube = dentpick.inspect(scan).parts[0]
+    wrong_size = replace(cube.defects[0], footprint=np.empty((0, 3)), cues={})
+    assert cues.explained(replace(cube, defects=(wrong_size,)), scan.origin).defects[0].cues == {}
