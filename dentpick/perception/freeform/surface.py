@@ -25,27 +25,35 @@ class FittedSurface:
     flat_faces = 0
 
     def meet(self, points: Array, eye: Array, pitch: float) -> Rays:
-        lattice = Lattice.of(points, eye, pitch)
-        targets = Targets.of(points.take(lattice.order, axis=0), lattice.starts)
-        on_face = fit_faces(lattice, targets)
-        # A face's outermost cells hold some points from beyond its edge.
-        inner = on_face & ndimage.binary_erosion(on_face | _pinholes(lattice), ALL_AROUND)
-        hit = lattice.for_points(inner) & lattice.in_front & (targets.sums[:, 0] > 0)
-        depths, to_edge = np.where(hit, targets.depths, 0), np.where(hit, np.inf, 0)
-        inwards = unit(targets.points - eye)
-        normals = unit(np.where(hit[:, None], targets.sums[:, 2:], -inwards))
-        facing = -np.einsum("ij,ij->i", normals, inwards)
-        entries = targets.points - inwards * (depths / np.maximum(facing, 0.2))[:, None]
-        unsorted = np.empty_like(lattice.order)
-        unsorted[lattice.order] = np.arange(len(unsorted))
-        sorted_rays = hit, entries, normals, facing, depths, to_edge, to_edge, ~hit
-        return Rays(*(each.take(unsorted, axis=0) for each in sorted_rays))
+        hit, depths, normals = _fit_points(points, eye, pitch)
+        entries = unit(eye - points)  # for now, the way back along each ray
+        normals[~hit] = entries[~hit]
+        normals = unit(normals)
+        facing = np.einsum("ij,ij->i", normals, entries)
+        entries *= (depths / np.maximum(facing, 0.2))[:, None]
+        entries += points
+        to_edge = np.where(hit, np.inf, 0)
+        return Rays(hit, entries, normals, facing, depths, to_edge, to_edge, ~hit)
 
     def faces(self, normals: Array) -> Array:
         return np.zeros(len(normals), int)
 
     def steep_area(self, eye: Array, facing: float) -> None:
         return None
+
+
+def _fit_points(points: Array, eye: Array, pitch: float) -> tuple[Array, Array, Array]:
+    """Which points can be judged, their depths, and the fit's normals at any length."""
+    lattice = Lattice.of(points, eye, pitch)
+    targets = Targets.of(points.take(lattice.order, axis=0), lattice.starts)
+    on_face = fit_faces(lattice, targets)
+    # A face's outermost cells hold some points from beyond its edge.
+    inner = on_face & ndimage.binary_erosion(on_face | _pinholes(lattice), ALL_AROUND)
+    judged = lattice.for_points(inner) & lattice.in_front & (targets.sums[:, 0] > 0)
+    hit, depths, normals = np.empty_like(judged), np.empty(len(points)), np.empty_like(points)
+    hit[lattice.order], depths[lattice.order] = judged, np.where(judged, targets.depths, 0)
+    normals[lattice.order] = targets.sums[:, 2:]
+    return hit, depths, normals
 
 
 def _pinholes(lattice: Lattice) -> Array:
