@@ -9,6 +9,8 @@ from scipy.stats import rankdata
 
 import dentpick
 
+ONE_SURFACE = dentpick.Cell().replace(inspection={"table": False})
+
 
 def f1(found, truth):
     return 2 * (found & truth).sum() / (found.sum() + truth.sum())
@@ -30,7 +32,8 @@ def samples(folder):
 
 if __name__ == "__main__":
     for name, points, truth in samples(Path(sys.argv[1])):
-        inspection, truth = dentpick.inspect(dentpick.Scan(points)), truth.ravel() > 0
+        cell = dentpick.Cell() if "free" in name else ONE_SURFACE  # flat concrete passes for a table
+        inspection, truth = dentpick.inspect(dentpick.Scan(points), cell), truth.ravel() > 0
         heat = inspection.defect_map
         verdicts = ", ".join(f"{part.verdict} with {len(part.defects)} defects" for part in inspection.parts)
         print(f"{name:28} F1 {f1(heat >= 0.5, truth):.3f}  AUROC {auroc(heat, truth):.3f}  {verdicts}")

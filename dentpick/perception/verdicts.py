@@ -11,14 +11,15 @@ from dentpick.perception.detector import SIGNIFICANT, detectable_depth
 from dentpick.perception.flaws import Flaw, search
 from dentpick.perception.freeform.design import sort_out
 from dentpick.perception.freeform.surface import FittedSurface
+from dentpick.perception.heat import defect_map_of, squash
 from dentpick.perception.marks import find_marks
 from dentpick.perception.parts import Part
 from dentpick.perception.residuals import Residuals, measure_residuals
 from dentpick.perception.surfaces import PrimitiveSurface, Surface
 
 LEAST_SEEN = 0.05
-HALO = (0.3, 0.35, 0.42)
 ARTEFACT_DEPTH = 8.0  # in standard deviations of the noise
+ABSORBED_NOISE = 1.5  # a free-form fit follows smooth noise, and so understates it by about this
 LEAST_SMOOTH = 0.5  # of an unknown shape's points
 
 
@@ -53,7 +54,8 @@ def _judge(
     marks = [] if colors is None else find_marks(residuals, colors[part.indices])
     found = search(residuals, correlation, marks, limits)
     flaws, is_unknown = found.flaws, isinstance(residuals.surface, FittedSurface)
-    detectable = max(detectable_depth(residuals, correlation), limits.reject_scratch_depth)
+    understated = ABSORBED_NOISE if is_unknown and correlation.is_smoothed else 1.0
+    detectable = max(understated * detectable_depth(residuals, correlation), limits.reject_scratch_depth)
     too_coarse = detectable > max(limits.max_detectable_depth, limits.reject_scratch_depth)
     if too_coarse:
         flaws = [flaw for flaw in flaws if _is_unmistakable(flaw, residuals, correlation)]
@@ -79,11 +81,11 @@ def _judge(
         part,
         verdict="defective" if certain else "unsure" if reason else "clean",
         reason=reason,
-        score=float(_squash(np.float64(strongest))),
+        score=float(squash(np.float64(strongest))),
         seen=seen,
         detectable_depth=detectable,
         defects=tuple(flaw.defect.moved(residuals.surface.bounds.pose) for flaw in certain),
-        defect_map=_defect_map(residuals, np.maximum(found.evidence, np.abs(residuals.sigmas) / 2), certain),
+        defect_map=defect_map_of(residuals, found.evidence, certain),
     )
 
 
@@ -96,28 +98,5 @@ def _is_unmistakable(flaw: Flaw, residuals: Residuals, correlation: Correlation)
         return True
     around = residuals.around(flaw.members, 4 * residuals.pitch)
     in_the_open = (residuals.judged & ~residuals.beside_edge)[around].mean() > 0.9
-    # A fit that is free to follow such noise understates it.
     is_measured = not isinstance(residuals.surface, FittedSurface)
     return bool(is_measured and in_the_open and flaw.defect.depth > ARTEFACT_DEPTH * noise)
-
-
-def _defect_map(residuals: Residuals, evidence: Array, certain: list[Flaw]) -> Array:
-    heat = np.minimum(_squash(np.maximum(evidence, 0)), HALO[0])
-    for flaw in certain:  # a defect fades out, and pushes up a rim, beyond where depth can prove it
-        for level, reach in zip(HALO, (3.0, 2.0, 1.2), strict=True):
-            near = residuals.around(flaw.members, reach * residuals.pitch)
-            heat[near] = np.maximum(heat[near], level)
-    for flaw in certain:
-        depths = residuals.depths[flaw.members] * (-1 if flaw.defect.raised else 1)
-        # A template overhangs a deep defect, whose own points stand clear of the noise one by one.
-        shares, rim = depths / depths.max(), min(3 * residuals.noise[flaw.members].mean() / depths.max(), 0.1)
-        heat[flaw.members] = np.interp(shares, [0, rim, 1], [0.45, 0.5, 1])
-    defect_map = np.empty_like(heat)
-    defect_map[residuals.indices] = heat
-    return defect_map
-
-
-def _squash(significance: Array | np.float64) -> Array:
-    """To between 0 and 1, with a half at the threshold."""
-    power = np.square(np.square(significance / SIGNIFICANT))
-    return np.asarray(power / (1 + power))
