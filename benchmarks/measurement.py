@@ -7,14 +7,21 @@ from surfaces import auroc
 
 import dentpick
 from dentpick.cell.config import DEFAULT_CELL
-from dentpick.cell.transforms import apply
+from dentpick.cell.transforms import apply, unit
 from dentpick.evaluation.episode import Episode, Simulator
 from dentpick.evaluation.summary import defect_f1
 from dentpick.evaluation.trial import part_records
 
+GROUPS = {  # kind, and the range of the cosine of incidence
+    "dents": ("dent", -1, 1),
+    "dents within 60° of head on": ("dent", 0.5, 1),
+    "dents on steeper faces": ("dent", -1, 0.5),
+    "scratches": ("scratch", -1, 1),
+}
+
 
 def pairs(episode, found):
-    """Each true defect on a part found defective, with the nearest defect reported."""
+    """Each true defect on a part found defective, the nearest one reported, and its cosine of incidence."""
     for workpiece in episode.scene.workpieces:
         for part in found:
             if (
@@ -23,7 +30,10 @@ def pairs(episode, found):
                 and np.linalg.norm(part.center - workpiece.solid.center) < 0.015
             ):
                 center = apply(workpiece.solid.pose, workpiece.defects[0].center)
-                yield workpiece.defects[0], min(part.defects, key=lambda d: np.linalg.norm(d.center - center))
+                normal = workpiece.solid.pose[:3, :3] @ workpiece.defects[0].site.normal
+                facing = normal @ unit(episode.camera.calibration[:3, 3] - center)
+                nearest = min(part.defects, key=lambda defect: np.linalg.norm(defect.center - center))
+                yield workpiece.defects[0], nearest, facing
 
 
 def main(sensor, seed, scenes):
@@ -42,14 +52,15 @@ def main(sensor, seed, scenes):
     sound = [record["verdict"] for record in records if not record["defect"]]
     print(f"part F1 {defect_f1(records):.3f}; sound rejected {sound.count('defective')}/{len(sound)}")
     print(f"point AUROC {auroc(np.concatenate(heat), np.concatenate(damaged)):.4f}")
-    print(
-        f"dent or scratch {np.mean([true.kind == seen.kind for true, seen in matched]):.3f} of {len(matched)}"
-    )
-    for kind in ("dent", "scratch"):
-        errors = np.array([seen.depth - true.depth for true, seen in matched if true.kind == kind]) * 1e3
+    right = [true.kind == seen.kind for true, seen, _ in matched]
+    print(f"dent or scratch {np.mean(right):.3f} of {len(right)}")
+    for name, (kind, low, high) in GROUPS.items():
+        group = [(true, seen) for true, seen, facing in matched if true.kind == kind and low < facing <= high]
+        errors = np.array([seen.depth - true.depth for true, seen in group]) * 1e3
+        sizes = np.abs(errors)
         print(
-            f"{kind} depth, mm: bias {np.median(errors):+.2f}; absolute error mean {np.abs(errors).mean():.2f},"
-            f" median {np.median(np.abs(errors)):.2f}; within 0.3: {(np.abs(errors) <= 0.3).mean():.2f} of {len(errors)}"
+            f"depth of {len(errors)} {name}, mm: bias {np.median(errors):+.2f}, mean error {sizes.mean():.2f},"
+            f" median {np.median(sizes):.2f}, within 0.3 mm {(sizes <= 0.3).mean():.2f}"
         )
 
 

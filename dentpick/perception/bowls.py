@@ -79,7 +79,7 @@ def _fit(u: Array, v: Array, depths: Array, noise: Array, bowl: Array) -> tuple[
                 )
                 slopes[4], slopes[5] = -fall * log_share, height * b * log_left
                 steepness = fall * fall / squared
-            variance = (noise[i] ** 2 + (slack * radius) ** 2) * (1 + steepness)
+            variance = noise[i] ** 2 * (1 + 0.3 * steepness) + (slack * radius) ** 2 * (1 + steepness)
             error = depths[i] - height
             weight = 1 / (variance + error * error / 9)
             misfit += min(error * error / variance, 25.0) / len(u)
@@ -88,6 +88,6 @@ def _fit(u: Array, v: Array, depths: Array, noise: Array, bowl: Array) -> tuple[
                 for k in range(6):
                     gram[j, k] += weight * slopes[j] * slopes[k]
         move = np.linalg.solve(gram, pull)
-        bowl = bowl + move * min(1.0, 0.4 / (np.abs(move).max() + 1e-9))
+        bowl = bowl + move * min(0.8, 0.4 / (np.abs(move).max() + 1e-9))
         bowl[4] = max(bowl[4], -0.3)
     return bowl, math.sqrt(misfit)

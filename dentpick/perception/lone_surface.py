@@ -53,9 +53,9 @@ def _is_wavy(table: Table) -> bool:
 
 def backdrop_of(scan: Scan, indices: Array, region: Region | None) -> Table | None:
     """The plane just behind a surface, to stand in for the table. None if the points form no surface."""
-    if len(indices) < FEWEST_POINTS:
-        return None
     points = _sample(scan.points[some(indices, SAMPLES)])
+    if len(points) < FEWEST_POINTS:
+        return None
     patches = points[KDTree(points).query(some(points, 500), NEIGHBOURS)[1]]
     offsets = patches - patches.mean(axis=1, keepdims=True)
     variances, axes = np.linalg.eigh(offsets.swapaxes(1, 2) @ offsets)

@@ -26,6 +26,7 @@ FLAT_FLOOR = 2.0  # the most that the middle half of a floor's depths spans, in 
 PLAINLY_DEEP, FEWEST_ON_A_FLOOR = 7.0, 20
 SHALLOWEST_BORE, BORE_TAPER = 0.0035, 0.12
 FAINTEST_BUMP = 4.0  # in the noise
+ENCLOSED = 0.8  # the share of its border that must be judged surface
 TIP_TURN = math.radians(40)
 
 
@@ -70,6 +71,9 @@ def _nature(flaw: Flaw, residuals: Residuals) -> Literal["damage", "shape", "eit
     bend = _off_polynomial(residuals.rays.entries[sample], residuals.rays.normals[sample], 3).std()
     if depth < min(BEND_ERRORS[0] * bend, STEEPEST_ERROR * width):
         return "shape"  # a gentle crease, or where a fillet begins
+    border = residuals.around(flaw.members, 2 * residuals.pitch)[len(flaw.members) :]
+    if residuals.judged[border].sum() < ENCLOSED * len(border):
+        return "either"  # it may be where a step or a notch meets an edge
     if flaw.defect.raised and depth < FAINTEST_BUMP * median(residuals.noise[flaw.members]):
         return "either"  # noise can hide the bend of a convex crease
     is_faint = abruptness < BLENDED[1] or depth < max(BEND_ERRORS[1] * bend, GENTLEST_DAMAGE * width)
