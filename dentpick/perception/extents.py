@@ -115,6 +115,11 @@ def _close_round(
     open_sides[2, 1] &= solid.form != CONE
     reaches = np.repeat(solid.size[:, None] / 2, 2, axis=1)
     along = along[np.abs(radial - flank) < tolerance]
+    if solid.form == CONE and solid.pose[2, 2] > LEVEL and len(along):
+        # Drawn on downwards, its flank cuts a thin line of points out of whatever it stands on.
+        strips = ((along.max() - along) / MARGIN).astype(int)
+        counts = np.bincount(strips)
+        along = along[strips <= np.flatnonzero(counts > 0.3 * counts.max())[-1]]
     for side in np.flatnonzero(open_sides[2]) if len(along) > FEWEST_POINTS else ():
         reaches[2, side] = _end(SIDES[side] * along, solid, facing[2, side])
     return solid, reaches, open_sides

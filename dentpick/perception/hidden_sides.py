@@ -43,6 +43,12 @@ def _settled(extent: Extent, body: Body, neighbours: list[Extent], free_space: F
     if drop > OVERLAP + tolerance + 0.002:
         lower = [each for each in neighbours if each.solid.center[2] < bottom]
         room, stop = _room(extent, under, body, [each.solid for each in lower], free_space, drop)
+        if stop is None:  # so little may show of the part beneath that it slips between the probes
+            inside = (
+                extent.standing_on(floor).distance(np.reshape([each.solid.center for each in lower], (-1, 3)))
+                < 0
+            )
+            stop = int(inside.argmax()) if inside.any() else None
         if stop is not None and lower[stop].open_side_towards(Z) is None:
             drop = min(bottom - lower[stop].solid.extreme(Z), room + 2 * STEP)
         elif stop is not None or (

@@ -11,6 +11,7 @@ from dentpick.perception.robust import some
 
 CLOSE_FIT = 0.92
 SMALLEST_SHARE = 0.04
+THINNEST_HALF = 0.015
 NEAR_THE_JOINT = 0.005
 FLUSH = 0.98  # cosine between normals
 LEAST_RELIEF = 0.00008
@@ -49,7 +50,7 @@ def _cuts(body: Body, points: Array, normals: Array) -> Iterator[Array]:
     yield body.solid.distance(points) < body.sighting.tolerance
     local = points @ next(oriented_guesses(some(points, 300), some(normals, 300))).pose[:3, :3]
     cuts = [(*_tightest_cut(some(local, 2000), axis), axis) for axis in range(3)]
-    for _, at, axis in sorted(cuts)[:2]:
+    for _, at, axis in sorted(cuts):
         yield local[:, axis] < at
     along = points @ np.linalg.eigh(np.cov(points.T))[1][:, 2]
     yield along < (along.min() + along.max()) / 2
@@ -62,8 +63,9 @@ def _tightest_cut(local: Array, axis: int) -> tuple[float, float]:
         (np.maximum.accumulate(run) - np.minimum.accumulate(run)).prod(axis=1)
         for run in (ordered, ordered[::-1])
     )
-    best = int((before + after[::-1]).argmin())
-    return float(before[best] + after[-1 - best]), float(ordered[best, axis])
+    along = ordered[:, axis]
+    volumes = before + after[::-1] + (np.minimum(along - along[0], along[-1] - along) < THINNEST_HALF)
+    return float(volumes.min()), float(along[volumes.argmin()])
 
 
 def _shows_joint(points: Array, normals: Array, gaps: Array, first: Body) -> bool:

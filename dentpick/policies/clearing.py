@@ -10,7 +10,7 @@ from dentpick.cell.solid import Solid
 from dentpick.cell.transforms import apply
 from dentpick.perception.parts import Part
 from dentpick.perception.robust import some
-from dentpick.policies.blockers import blockers, crowd, is_free
+from dentpick.policies.blockers import blockers, burdens, crowd, is_free
 from dentpick.policies.grasps import rank_grasps
 from dentpick.policies.routes import Route, first_route
 from dentpick.policies.workspace import Workspace
@@ -23,7 +23,7 @@ RING = np.exp(2j * np.pi * np.arange(10) / 10)
 
 def route_aside(wanted: list[Part], workspace: Workspace) -> Route | None:
     """The first move towards freeing one of the wanted parts. None if moving others would not help."""
-    hopeful = [part for part in wanted if _could_be_picked_alone(part, workspace)]
+    hopeful = [part for part in wanted if _can_be_freed(part, workspace)]
     tried = {part.id for part in hopeful}
     for in_the_way in blockers, crowd:
         queue, seen = deque(hopeful), {part.id for part in hopeful}
@@ -44,9 +44,23 @@ def _way_aside(part: Part, workspace: Workspace) -> Route | None:
     return next(filter(None, (first_route([(part, grasps)], spot, workspace) for spot in spots)), None)
 
 
-def _could_be_picked_alone(part: Part, workspace: Workspace) -> bool:
-    others = [other for other in workspace.parts if other.id != part.id]
-    return part.is_partly_hidden or bool(rank_grasps(part, workspace.without(*others)).grasps)
+def _can_be_freed(part: Part, workspace: Workspace) -> bool:
+    """Played through in thought first, so that nothing is moved in vain."""
+    while not _can_be_gripped(part, workspace):
+        loose = [
+            other for other in workspace.parts if other.id != part.id and _can_be_gripped(other, workspace)
+        ]
+        if not loose:
+            return False
+        workspace = workspace.without(*loose)
+    return True
+
+
+def _can_be_gripped(part: Part, workspace: Workspace) -> bool:
+    """A hidden side will show once the others are gone."""
+    return not burdens(part, workspace) and (
+        part.is_partly_hidden or bool(rank_grasps(part, workspace).grasps)
+    )
 
 
 def _free_spots(part: Part, workspace: Workspace) -> list[Place]:

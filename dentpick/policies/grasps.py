@@ -27,7 +27,8 @@ TILTS = np.radians([0, 25, -25, 45, -45])  # of the approach from straight down,
 ENOUGH_GRASPS = 6
 APPROACH_LENGTH = 0.08
 STABLE_LEVER = 0.012
-LARGEST_MOMENT = 2e-6  # lever times volume: 0.05 N m in aluminium
+CENTRED = 0.006
+SAFE_MOMENT, LARGEST_MOMENT = 2e-6, 3e-6  # lever times volume: 0.05 and 0.08 N m in aluminium
 CONTACT_SKIN, DEEPEST_DEFECT = 0.001, 0.006
 
 
@@ -85,6 +86,8 @@ def _rank(part: Part, workspace: Workspace, tilts: Array) -> GraspSet:
     free = (widths + 2 * LEAST_JAW_ROOM <= gripper.stroke) & (
         np.minimum(at_grasp, on_approach) >= LEAST_CLEARANCE
     )
+    moments = _moments(pinches, part.solid)
+    free &= moments < LARGEST_MOMENT
     feasible = free.copy()
     if workspace.calibrated and free.any():
         kinematics = kinematics_of(workspace.cell)
@@ -98,7 +101,7 @@ def _rank(part: Part, workspace: Workspace, tilts: Array) -> GraspSet:
         "defect_free": 1 - heat,
     }
     terms["total"] = np.sum([WEIGHTS[name] * term for name, term in terms.items()], axis=0)
-    tiers = np.minimum(np.digitize(gaps, DEFECT_GAPS), np.where(_may_swivel(pinches, part.solid), 1, 2))
+    tiers = np.minimum(np.digitize(gaps, DEFECT_GAPS), np.where(moments > SAFE_MOMENT, 1, 2))
     order = np.lexsort((-terms["total"], -tiers))
     rows = np.column_stack(list(terms.values())).tolist()
     grasps = [
@@ -145,10 +148,11 @@ def _stability(pinches: Pinches, solid: Solid) -> Array:
     return np.exp(-lever / STABLE_LEVER - np.abs(offsets[:, 2]) / 0.1) * pinches.cover * upright**2
 
 
-def _may_swivel(pinches: Pinches, solid: Solid) -> Array:
+def _moments(pinches: Pinches, solid: Solid) -> Array:
     """A big part gripped off its centre turns between the pads."""
     offsets = solid.centroid - pinches.contacts
-    return np.asarray(np.hypot(offsets[:, 0], offsets[:, 1]) * solid.volume > LARGEST_MOMENT)
+    levers = np.hypot(offsets[:, 0], offsets[:, 1])
+    return np.where(levers > CENTRED, levers * solid.volume, 0.0)
 
 
 def _defects_under_pads(pinches: Pinches, part: Part, gripper: GripperConfig) -> tuple[Array, Array]:

@@ -26,6 +26,7 @@ LEAST_DESCENT = 0.3  # sine of the flattest approach
 RELEASE_GAP = 0.001
 SLANTS = np.radians([10, 30, 50])  # of a lift that draws a part away from its neighbours
 BRUSH = 0.0005  # how much nearer than at first a lifted part may seem to come to them
+WIDEST_SWEEP = 1.2  # of a joint on a straight move; past a quarter turn the wrist may flip on the way back
 ROUTES_TRIED = 25  # for each part
 HALF_TURN = rigid(rotation(Z, math.pi))
 
@@ -165,7 +166,9 @@ class RoutePlanner:
         """The joints at the end of a straight move to or from the target, if it is clear."""
         length = np.linalg.norm(goal[:3, 3] - self._kinematics.forward(start)[:3, 3])
         joints = self._kinematics.line(start, goal, np.linspace(0, 1, math.ceil(length / SPACING) + 2))
-        return joints[-1] if joints is not None and self._is_clear(joints, holding, touching=True) else None
+        if joints is None or np.abs(joints - start).max() > WIDEST_SWEEP:
+            return None
+        return joints[-1] if self._is_clear(joints, holding, touching=True) else None
 
     def _is_clear(self, joints: Array, holding: bool, touching: bool) -> bool:
         """`touching` lets the fingers near the target; `holding` carries it along."""
@@ -187,7 +190,6 @@ class RoutePlanner:
         clearance = obstacles.clearance([self._held], frames[:, 7], target)
         if clearance.min() >= LEAST_CLEARANCE:
             return True
-        # At lift-off it may touch its neighbours, but must not press into them, and must come clear.
-        return bool(
-            clearance.min() > min(clearance[0], LEAST_CLEARANCE) - BRUSH and clearance[-1] >= LEAST_CLEARANCE
-        )
+        # At lift-off it may touch its neighbours, but must draw away from them and stay clear.
+        best_yet = np.minimum(np.maximum.accumulate(clearance), LEAST_CLEARANCE)
+        return bool((clearance > best_yet - BRUSH).all() and clearance[-1] >= LEAST_CLEARANCE)
