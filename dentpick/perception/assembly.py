@@ -48,7 +48,12 @@ class Assembler:
                 self._bodies += [body] if self._is_one_part(body) else split_in_two(body, self._fitter)
 
     def finish(self) -> list[Body]:
-        bodies = joined_up(self._bodies, self._fitter)
+        self._bodies = joined_up(self._bodies, self._fitter)
+        for scrap in [body for body in self._bodies if not body.is_primitive]:  # its host may have come later
+            self._bodies.remove(scrap)
+            if not self._join_a_host(scrap):
+                self._bodies.append(scrap)
+        bodies = self._bodies
         bodies = [piece for body in bodies for piece in split_at_seams(body, self._fitter)]
         reaches = {body: _reach(body.extent) for body in bodies if body.extent and body.is_primitive}
         return [

@@ -6,15 +6,16 @@ import numpy as np
 
 from dentpick.cell.distance import BOX, CONE
 from dentpick.cell.solid import Solid
-from dentpick.cell.transforms import Z, apply
+from dentpick.cell.transforms import Z, apply, unit
 from dentpick.perception.bodies import Body
-from dentpick.perception.extents import SIDES, Extent
+from dentpick.perception.extents import SIDES, WELL_SEEN, Extent
 from dentpick.perception.sighting import FreeSpace
 
 CUBE_RATIO = 1.15
 STEP, INSET = 0.002, 0.003
 FARTHEST = 0.08  # that a hidden side is followed
 BLUR, BLIND_SPOT = 0.003, 0.011  # the room beyond any edge, and beyond one in a projector's shadow
+UNDER_THE_EDGE = 0.007
 SEEN_UNDER = 0.04
 OVERLAP = 0.002  # by which fitted solids may enter one another
 
@@ -41,6 +42,8 @@ def _settled(extent: Extent, body: Body, neighbours: list[Extent], free_space: F
     floor, tolerance, bottom = body.sighting.floor, body.sighting.tolerance, extent.side_height(*under)
     drop = bottom - floor
     if drop > OVERLAP + tolerance + 0.002:
+        if _ends_in_the_air(extent, under, body, free_space):
+            return extent.closed(*under, 0.0)
         lower = [each for each in neighbours if each.solid.center[2] < bottom]
         room, stop = _room(extent, under, body, [each.solid for each in lower], free_space, drop)
         if stop is None:  # so little may show of the part beneath that it slips between the probes
@@ -57,6 +60,15 @@ def _settled(extent: Extent, body: Body, neighbours: list[Extent], free_space: F
         ):
             drop = 0.0  # what carries it is mostly out of sight
     return extent.closed(*under, drop)
+
+
+def _ends_in_the_air(extent: Extent, under: tuple[int, int], body: Body, free_space: FreeSpace) -> bool:
+    """The sensor saw past the lower edge of its sides."""
+    points, normals = extent.closed(*under, UNDER_THE_EDGE).solid.surface(2 * STEP)
+    facing = normals @ unit(body.sighting.sensor - extent.solid.center)
+    hem = (points[:, 2] < extent.side_height(*under) - UNDER_THE_EDGE / 2) & (facing > WELL_SEEN)
+    empty = free_space.is_empty(points[hem], body.sighting.tolerance / facing[hem] + STEP)
+    return bool(empty.sum() > 0.3 * hem.sum() + 2)
 
 
 def _grown(extent: Extent, body: Body, others: list[Solid], free_space: FreeSpace) -> tuple[Solid, bool]:

@@ -40,7 +40,7 @@ class Attempt:
         arm, config = self._devices.arm, self._cell.gripper
         self._force = (config.force + config.force_alarm) / 2 if firm else config.force
         self._speed = GENTLE_SPEED if firm or "gentle" in self._task.constraints else 1.0
-        self._opening = float(opening_for(route.grasp.width, config))
+        self._opening = float(opening_for(route.grasp.width, config, route.grasp.jaw_room))
         self._notify("planned", route)
         self._devices.gripper.open(self._opening)
         for joints in route.approach:

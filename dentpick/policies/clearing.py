@@ -11,7 +11,7 @@ from dentpick.cell.transforms import apply
 from dentpick.perception.parts import Part
 from dentpick.perception.robust import some
 from dentpick.policies.blockers import blockers, burdens, crowd, is_free
-from dentpick.policies.grasps import rank_grasps
+from dentpick.policies.grasps import tight_grasps
 from dentpick.policies.routes import Route, first_route
 from dentpick.policies.workspace import Workspace
 
@@ -39,7 +39,7 @@ def route_aside(wanted: list[Part], workspace: Workspace) -> Route | None:
 
 
 def _way_aside(part: Part, workspace: Workspace) -> Route | None:
-    grasps = rank_grasps(part, workspace).grasps if is_free(part, workspace) else []
+    grasps = tight_grasps(part, workspace) if is_free(part, workspace) else []
     spots = _free_spots(part, workspace) if grasps else []
     return next(filter(None, (first_route([(part, grasps)], spot, workspace) for spot in spots)), None)
 
@@ -58,9 +58,7 @@ def _can_be_freed(part: Part, workspace: Workspace) -> bool:
 
 def _can_be_gripped(part: Part, workspace: Workspace) -> bool:
     """A hidden side will show once the others are gone."""
-    return not burdens(part, workspace) and (
-        part.is_partly_hidden or bool(rank_grasps(part, workspace).grasps)
-    )
+    return not burdens(part, workspace) and (part.is_partly_hidden or bool(tight_grasps(part, workspace)))
 
 
 def _free_spots(part: Part, workspace: Workspace) -> list[Place]:

@@ -20,7 +20,7 @@ from dentpick.policies.obstacles import LEAST_CLEARANCE, SAFETY_MARGIN, height_a
 from dentpick.policies.workspace import Workspace
 
 WEIGHTS = {"align": 0.25, "clear": 0.25, "stable": 0.25, "safe": 0.15, "defect_free": 0.10}
-JAW_ROOM, LEAST_JAW_ROOM = 0.008, 0.002  # between each open pad and the part
+JAW_ROOM, TIGHT_JAW_ROOM, LEAST_JAW_ROOM = 0.008, 0.003, 0.002  # between each open pad and the part
 # Grasps nearer a defect than each of these rank below all that are not. The wider one allows for error.
 DEFECT_GAPS = (0.002, 0.005)
 TILTS = np.radians([0, 25, -25, 45, -45])  # of the approach from straight down, about the closing direction
@@ -28,6 +28,7 @@ ENOUGH_GRASPS = 6
 APPROACH_LENGTH = 0.08
 STABLE_LEVER = 0.012
 CENTRED = 0.006
+TIPPED_LEVER = 0.02  # what closing from above and below counts for
 SAFE_MOMENT, LARGEST_MOMENT = 2e-6, 3e-6  # lever times volume: 0.05 and 0.08 N m in aluminium
 CONTACT_SKIN, DEEPEST_DEFECT = 0.001, 0.006
 
@@ -38,6 +39,7 @@ class Grasp:
     width: float
     scores: dict[str, float] = field(default_factory=dict)
     defect_gap: float = math.inf  # from the nearer pad to the nearest detected defect
+    jaw_room: float = JAW_ROOM
 
     def moved(self, T: Array) -> "Grasp":
         return replace(self, pose=T @ self.pose)
@@ -59,8 +61,8 @@ class GraspSet:
     reach: float  # share of the collision-free candidates that the arm can reach
 
 
-def opening_for(width: Array | float, gripper: GripperConfig) -> Array:
-    return np.asarray(np.minimum(width + 2 * JAW_ROOM, gripper.stroke))
+def opening_for(width: Array | float, gripper: GripperConfig, jaw_room: float) -> Array:
+    return np.asarray(np.minimum(width + 2 * jaw_room, gripper.stroke))
 
 
 def rank_grasps(part: Part, workspace: Workspace) -> GraspSet:
@@ -74,7 +76,12 @@ def rank_grasps(part: Part, workspace: Workspace) -> GraspSet:
     return upright if len(good) >= ENOUGH_GRASPS else _rank(part, workspace, TILTS)
 
 
-def _rank(part: Part, workspace: Workspace, tilts: Array) -> GraspSet:
+def tight_grasps(part: Part, workspace: Workspace) -> list[Grasp]:
+    """With the fingers opened less if need be, to break up a jam."""
+    return rank_grasps(part, workspace).grasps or _rank(part, workspace, TILTS, TIGHT_JAW_ROOM).grasps
+
+
+def _rank(part: Part, workspace: Workspace, tilts: Array, jaw_room: float = JAW_ROOM) -> GraspSet:
     gripper = workspace.cell.gripper
     pinches = find_pinches(
         part, gripper, tilts, apply(workspace.T_world_scan, workspace.inspection.scan.origin)
@@ -82,7 +89,7 @@ def _rank(part: Part, workspace: Workspace, tilts: Array) -> GraspSet:
     poses, widths = pinches.poses, pinches.widths
     if not len(poses):
         return GraspSet([], 0.0)
-    at_grasp, on_approach = _clearances(pinches, part, workspace)
+    at_grasp, on_approach = _clearances(pinches, part, workspace, jaw_room)
     free = (widths + 2 * LEAST_JAW_ROOM <= gripper.stroke) & (
         np.minimum(at_grasp, on_approach) >= LEAST_CLEARANCE
     )
@@ -105,16 +112,16 @@ def _rank(part: Part, workspace: Workspace, tilts: Array) -> GraspSet:
     order = np.lexsort((-terms["total"], -tiers))
     rows = np.column_stack(list(terms.values())).tolist()
     grasps = [
-        Grasp(poses[i], float(widths[i]), dict(zip(terms, rows[i], strict=True)), float(gaps[i]))
+        Grasp(poses[i], float(widths[i]), dict(zip(terms, rows[i], strict=True)), float(gaps[i]), jaw_room)
         for i in order[feasible[order]]
     ]
     return GraspSet(grasps, float(feasible.sum() / max(free.sum(), 1)))
 
 
-def _clearances(pinches: Pinches, part: Part, workspace: Workspace) -> tuple[Array, Array]:
+def _clearances(pinches: Pinches, part: Part, workspace: Workspace, jaw_room: float) -> tuple[Array, Array]:
     """The open gripper's clearance at the grasp, the table included, and on its way in."""
     gripper, obstacles, poses = workspace.cell.gripper, workspace.obstacles, pinches.poses
-    sideways = poses[:, :3, 0] * opening_for(pinches.widths, gripper)[:, None] / 2
+    sideways = poses[:, :3, 0] * opening_for(pinches.widths, gripper, jaw_room)[:, None] / 2
     at_grasp, on_approach = np.full((2, len(poses)), SAFETY_MARGIN)
     for side, solids in (
         (0, [palm_solid(gripper)]),
@@ -151,7 +158,7 @@ def _stability(pinches: Pinches, solid: Solid) -> Array:
 def _moments(pinches: Pinches, solid: Solid) -> Array:
     """A big part gripped off its centre turns between the pads."""
     offsets = solid.centroid - pinches.contacts
-    levers = np.hypot(offsets[:, 0], offsets[:, 1])
+    levers = np.hypot(offsets[:, 0], offsets[:, 1]) + TIPPED_LEVER * np.abs(pinches.poses[:, 2, 0])
     return np.where(levers > CENTRED, levers * solid.volume, 0.0)
 
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -25,8 +25,11 @@ DETOURS = (0.0, 0.1, 0.2)  # extra height to try when the direct way is blocked
 LEAST_DESCENT = 0.3  # sine of the flattest approach
 RELEASE_GAP = 0.001
 SLANTS = np.radians([10, 30, 50])  # of a lift that draws a part away from its neighbours
+COMPASS = rotation(Z, np.linspace(0, math.tau, 24, endpoint=False))[:, :, 0]
+LEAST_PARTING = 0.25
 BRUSH = 0.0005  # how much nearer than at first a lifted part may seem to come to them
 WIDEST_SWEEP = 1.2  # of a joint on a straight move; past a quarter turn the wrist may flip on the way back
+LEAST_WRIST_BEND = math.radians(3)  # a straight wrist is singular
 ROUTES_TRIED = 25  # for each part
 HALF_TURN = rigid(rotation(Z, math.pi))
 
@@ -71,11 +74,11 @@ class RoutePlanner:
         self._start = kinematics.home if start is None else start
         # The gripper is symmetric: take the way round that turns the wrist less.
         if grasp.pose[:3, 0] @ kinematics.forward(self._start)[:3, 0] < 0:
-            grasp = Grasp(grasp.pose @ HALF_TURN, grasp.width, grasp.scores, grasp.defect_gap)
+            grasp = replace(grasp, pose=grasp.pose @ HALF_TURN)
         self._grasp = grasp
         gripper = workspace.cell.gripper
         self._links = link_solids(workspace.cell.arm)
-        self._gripper = gripper_solids(gripper, float(opening_for(grasp.width, gripper)))
+        self._gripper = gripper_solids(gripper, float(opening_for(grasp.width, gripper, grasp.jaw_room)))
         self._held = part.solid.moved(invert(grasp.pose))
 
     def plan(self, where: PlaceName | Place | None) -> Route | None:
@@ -103,13 +106,13 @@ class RoutePlanner:
         tallest = max([*tops, *(place.wall_height for place in workspace.cell.places.values())])
         rise = max(tallest + CARRY_GAP + self._part.solid.extreme(-Z), HOVER_GAP)
         away = self._away_from_neighbours()
-        slants = [*np.tan(SLANTS), 0.0] if away.any() else [0.0]
+        slants = [] if away is None else np.tan(SLANTS) if away.any() else [0.0]
         for extra in DETOURS:
             for slant in slants:
                 yield rigid(position=rise * slant * away + (rise + extra) * Z) @ self._grasp.pose
 
-    def _away_from_neighbours(self) -> Array:
-        """Level, and shorter than 1 where the parts that it touches stand on different sides."""
+    def _away_from_neighbours(self) -> Array | None:
+        """The level way out from the parts that it touches; None if they wedge it in, and would be dragged."""
         ways = []
         for other in self._workspace.parts:
             if other.id != self._part.id:
@@ -117,7 +120,10 @@ class RoutePlanner:
                 beside = (gaps < LEAST_CLEARANCE + SPACING / 2) & (normals[:, 2] > -0.9)
                 if beside.any() and other.solid.extreme(Z) > LEAST_CLEARANCE - self._part.solid.extreme(-Z):
                     ways.append(-unit(normals[beside].mean(axis=0) * (1, 1, 0) + 1e-9))
-        return np.mean(ways, axis=0) if ways else np.zeros(3)
+        if not ways:
+            return np.zeros(3)
+        leaving = (COMPASS @ np.transpose(ways)).min(axis=1)
+        return np.asarray(COMPASS[leaving.argmax()]) if leaving.max() > LEAST_PARTING else None
 
     def _deliver(self, lifted: Array, lift: Array, place: Place) -> Delivery | None:
         """The part turns with the arm's base on the way, which spares the wrist."""
@@ -167,6 +173,8 @@ class RoutePlanner:
         length = np.linalg.norm(goal[:3, 3] - self._kinematics.forward(start)[:3, 3])
         joints = self._kinematics.line(start, goal, np.linspace(0, 1, math.ceil(length / SPACING) + 2))
         if joints is None or np.abs(joints - start).max() > WIDEST_SWEEP:
+            return None
+        if (joints[:, 4] * np.sign(start[4])).min() < LEAST_WRIST_BEND:
             return None
         return joints[-1] if self._is_clear(joints, holding, touching=True) else None
 
