@@ -14,6 +14,7 @@ from dentpick.perception.seams import split_at_seams
 from dentpick.perception.segments import convex_segments, find_patches
 from dentpick.perception.splits import split_in_two
 
+LARGEST_DENT = 0.1  # share of the points; more may be a smaller part under or beside it
 UNCERTAIN_END = 0.004
 MOST_OUTSIDE = (
     0.01  # of a lone part's points; its dents lie inside its solid, and a neighbour's points outside
@@ -64,7 +65,7 @@ class Assembler:
         ]
 
     def _is_one_part(self, body: Body) -> bool:
-        if not body.is_primitive:
+        if not body.is_primitive or body.fit < 1 - LARGEST_DENT:
             return False
         outside = body.solid.distance(self._fitter.points(body, 1000)) > body.sighting.tolerance + 0.0005
         return bool(outside.mean() < MOST_OUTSIDE)

@@ -5,8 +5,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from dentpick.cell.arrays import Array
+from dentpick.cell.distance import BOX
 from dentpick.cell.solid import Solid
-from dentpick.cell.transforms import unit
+from dentpick.cell.transforms import Z, unit
 from dentpick.perception.extents import SIDES, SQUARELY_SEEN, Extent
 from dentpick.perception.primitives import fit_any, fit_upright, is_leaning, polish
 from dentpick.perception.robust import some
@@ -20,6 +21,7 @@ MOST_SEEN_THROUGH = 0.07
 FULL_OUTLINE = 0.9  # a solid whose outline is this full of its own points needs no look at the free space
 SAMPLE = 300
 HOLLOW = -0.1
+SUNK = 0.008
 
 
 @dataclass(frozen=True, eq=False)
@@ -117,4 +119,8 @@ class Fitter:
             or self.free_space.contradiction(extent.solid, body.sighting.tolerance) < MOST_SEEN_THROUGH
         )
         is_far_fetched = len(body.members) < FEWEST_IF_LEANING and is_leaning(extent.solid)
+        if extent.solid.form != BOX:  # a flat face fits a large enough cylinder, sunk into the table
+            is_far_fetched |= (
+                -extent.solid.extreme(-Z) < body.sighting.floor - SUNK - 2 * body.sighting.tolerance
+            )
         return replace(body, is_primitive=is_primitive and not is_far_fetched)

@@ -18,7 +18,7 @@ from dentpick.perception.table import Table
 SEARCH_RADIUS = 0.03
 FEWEST_POINTS = 60
 POINT_GAP = 0.001
-DENT_RADIUS = 0.009
+UNCHANGED = 0.94
 
 
 def track(part: Part, neighbours: list[Solid], scan: Scan, table: Table, T_world_scan: Array) -> Solid | None:
@@ -26,29 +26,31 @@ def track(part: Part, neighbours: list[Solid], scan: Scan, table: Table, T_world
 
     If the hovering gripper hides it, it is taken to be where it was.
     """
-    solid = part.solid
-    _, raised = table.raised(scan.points)
-    points = apply(T_world_scan @ invert(table.T_table_scan), raised)
-    points = points[points[:, 2] < solid.extreme(Z) + 0.005]
-    points = points[solid.distance(points) < SEARCH_RADIUS]
-    points = some(points, 1000)
-    close = max(4.5 * table.noise, 0.001)
+    solid, close = part.solid, max(4.5 * table.noise, 0.001)
+    points = some(_around(solid, scan, table, T_world_scan), 1000)
     for neighbour in neighbours:
         points = points[neighbour.distance(points) > 2 * close]
     if len(points) < FEWEST_POINTS:
         return solid
-    if part.shape == "other" and not isinstance(solid, MeshSolid):  # all it has are its old points
-        gaps, _ = KDTree(some(part.points, 20_000)).query(points)
-        return solid if (gaps < close + POINT_GAP).mean() > 0.95 else None
-    free = SLIDING if abs(solid.pose[2, 2]) > LEVEL else RIGID
-    for widest in 2 * close, SEARCH_RADIUS:  # a part that has not moved is spared the pull of stray points
-        steps = narrowing(widest, close, 8)
-        found = (
-            slid(solid, points, steps) if isinstance(solid, MeshSolid) else refine(solid, points, free, steps)
-        )
-        explained = np.abs(found.distance(points)) < close
-        for defect in part.moved(found.pose @ invert(solid.pose)).defects:
-            explained |= np.linalg.norm(points - defect.center, axis=1) < DENT_RADIUS
-        if explained.mean() > 0.9:
+    has_surface = part.shape != "other" or isinstance(solid, MeshSolid)
+    # The narrow search spares a part that has not moved the pull of stray points.
+    for widest in (2 * close, SEARCH_RADIUS) if has_surface else ():
+        found = _refitted(solid, points, narrowing(widest, close, 8))
+        if (np.abs(found.distance(points)) < close).mean() > 0.9:
             return found
-    return None
+    # What no solid explains, such as a dent or an unknown shape, may yet be just as it was.
+    gaps, _ = KDTree(_around(solid, table.scan, table, T_world_scan)).query(points)
+    return solid if (gaps < close + POINT_GAP).mean() > UNCHANGED else None
+
+
+def _around(solid: Solid, scan: Scan, table: Table, T_world_scan: Array) -> Array:
+    _, raised = table.raised(scan.points)
+    points = apply(T_world_scan @ invert(table.T_table_scan), raised)
+    points = points[points[:, 2] < solid.extreme(Z) + 0.005]
+    return np.asarray(points[solid.distance(points) < SEARCH_RADIUS])
+
+
+def _refitted(solid: Solid, points: Array, tolerances: list[float]) -> Solid:
+    if isinstance(solid, MeshSolid):
+        return slid(solid, points, tolerances)
+    return refine(solid, points, SLIDING if abs(solid.pose[2, 2]) > LEVEL else RIGID, tolerances)

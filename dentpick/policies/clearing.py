@@ -11,7 +11,7 @@ from dentpick.cell.transforms import apply
 from dentpick.perception.parts import Part
 from dentpick.perception.robust import some
 from dentpick.policies.blockers import blockers, burdens, crowd, is_free
-from dentpick.policies.grasps import tight_grasps
+from dentpick.policies.grasps import Grasp, tight_grasps
 from dentpick.policies.routes import Route, first_route
 from dentpick.policies.workspace import Workspace
 
@@ -21,7 +21,7 @@ ON_TABLE, WIDEST_HOLE = 0.006, 0.012
 RING = np.exp(2j * np.pi * np.arange(10) / 10)
 
 
-def route_aside(wanted: list[Part], workspace: Workspace) -> Route | None:
+def route_aside(wanted: list[Part], workspace: Workspace, failed: list[Grasp]) -> Route | None:
     """The first move towards freeing one of the wanted parts. None if moving others would not help."""
     hopeful = [part for part in wanted if _can_be_freed(part, workspace)]
     tried = {part.id for part in hopeful}
@@ -29,7 +29,7 @@ def route_aside(wanted: list[Part], workspace: Workspace) -> Route | None:
         queue, seen = deque(hopeful), {part.id for part in hopeful}
         while queue:
             for other in in_the_way(queue.popleft(), workspace):
-                if other.id not in tried and (route := _way_aside(other, workspace)):
+                if other.id not in tried and (route := _way_aside(other, workspace, failed)):
                     return route
                 if other.id not in seen:
                     queue.append(other)
@@ -38,8 +38,9 @@ def route_aside(wanted: list[Part], workspace: Workspace) -> Route | None:
     return None
 
 
-def _way_aside(part: Part, workspace: Workspace) -> Route | None:
+def _way_aside(part: Part, workspace: Workspace, failed: list[Grasp]) -> Route | None:
     grasps = tight_grasps(part, workspace) if is_free(part, workspace) else []
+    grasps = [grasp for grasp in grasps if not any(map(grasp.resembles, failed))]
     spots = _free_spots(part, workspace) if grasps else []
     return next(filter(None, (first_route([(part, grasps)], spot, workspace) for spot in spots)), None)
 

@@ -24,6 +24,7 @@ JAW_ROOM, TIGHT_JAW_ROOM, LEAST_JAW_ROOM = 0.008, 0.003, 0.002  # between each o
 # Grasps nearer a defect than each of these rank below all that are not. The wider one allows for error.
 DEFECT_GAPS = (0.002, 0.005)
 TILTS = np.radians([0, 25, -25, 45, -45])  # of the approach from straight down, about the closing direction
+SAME_GRASP = 0.005, 0.95  # distance, and cosine between the closing directions
 ENOUGH_GRASPS = 6
 APPROACH_LENGTH = 0.08
 STABLE_LEVER = 0.012
@@ -43,6 +44,10 @@ class Grasp:
 
     def moved(self, T: Array) -> "Grasp":
         return replace(self, pose=T @ self.pose)
+
+    def resembles(self, other: "Grasp") -> bool:
+        near = np.linalg.norm(self.pose[:3, 3] - other.pose[:3, 3]) < SAME_GRASP[0]
+        return bool(near and abs(self.pose[:3, 0] @ other.pose[:3, 0]) > SAME_GRASP[1])
 
     def to_dict(self) -> dict[str, Any]:
         scores = {name: round(score, 4) for name, score in self.scores.items()}

@@ -12,14 +12,12 @@ from dentpick.cell.task import Task
 from dentpick.perception.parts import Part
 from dentpick.policies.attempt import Attempt, Observer, Result
 from dentpick.policies.clearing import route_aside
-from dentpick.policies.grasps import Grasp
 from dentpick.policies.grounding import Choice
 from dentpick.policies.planning import NO_ROUTE, Plan, Policy, geometric_policy, route_to
 from dentpick.policies.routes import Route
 from dentpick.policies.workspace import Workspace
 
 SAME_PART = 0.025  # between centres in two scans
-SAME_GRASP = 0.005, 0.95  # distance, and cosine between the closing directions
 TRIES_BEFORE_RETARGETING = 2
 MOST_CLEARED = 8
 EXPLANATIONS: dict[Result, str] = {
@@ -73,7 +71,8 @@ def pick(
         choices = _reranked([choice for choice in plan.choices if choice.part in wanted], tries)
         route, record = route_to(choices, task, plan.workspace), tries
         if route is None and len(cleared) < MOST_CLEARED:
-            route, record = route_aside(wanted, plan.workspace), cleared
+            failed = [tried.route.grasp for tried in failures if tried.result != "moved"]
+            route, record = route_aside(wanted, plan.workspace, failed), cleared
         if route is None:
             return finish("no_grasp", plan.message or NO_ROUTE)
         firm = any(tried.result == "slip" for tried in failures)
@@ -93,7 +92,7 @@ def _reranked(choices: list[Choice], tries: list[Try]) -> list[Choice]:
             for tried in tries
             if tried.result != "moved" and _same_part(choice.part, tried.route.part)
         ]
-        fresh = [grasp for grasp in choice.grasps if not any(_same_grasp(grasp, other) for other in failed)]
+        fresh = [grasp for grasp in choice.grasps if not any(map(grasp.resembles, failed))]
         turn = (len(failed) >= TRIES_BEFORE_RETARGETING, not failed)
         ranked.append((turn, replace(choice, grasps=fresh)))
     return [choice for _, choice in sorted(ranked, key=lambda pair: pair[0])]
@@ -106,8 +105,3 @@ def _found_again(part: Part, workspace: Workspace) -> Part | None:
 
 def _same_part(a: Part, b: Part) -> bool:
     return a.kind == b.kind and bool(np.linalg.norm(a.center - b.center) < SAME_PART)
-
-
-def _same_grasp(a: Grasp, b: Grasp) -> bool:
-    near = np.linalg.norm(a.pose[:3, 3] - b.pose[:3, 3]) < SAME_GRASP[0]
-    return bool(near and abs(a.pose[:3, 0] @ b.pose[:3, 0]) > SAME_GRASP[1])

@@ -112,7 +112,7 @@ class RoutePlanner:
                 yield rigid(position=rise * slant * away + (rise + extra) * Z) @ self._grasp.pose
 
     def _away_from_neighbours(self) -> Array | None:
-        """The level way out from the parts that it touches; None if they wedge it in, and would be dragged."""
+        """The level way out from the parts that it touches; None if it is wedged between them."""
         ways = []
         for other in self._workspace.parts:
             if other.id != self._part.id:
