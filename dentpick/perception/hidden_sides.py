@@ -44,7 +44,7 @@ def _settled(extent: Extent, body: Body, neighbours: list[Extent], free_space: F
     if drop > OVERLAP + tolerance + 0.002:
         if _ends_in_the_air(extent, under, body, free_space):
             return extent.closed(*under, 0.0)
-        lower = [each for each in neighbours if each.solid.center[2] < bottom]
+        lower = [each for each in neighbours if each.solid.extreme(Z) < bottom + tolerance + 2 * OVERLAP]
         room, stop = _room(extent, under, body, [each.solid for each in lower], free_space, drop)
         if stop is None:  # so little may show of the part beneath that it slips between the probes
             inside = (
@@ -89,7 +89,7 @@ def _grown(extent: Extent, body: Body, others: list[Solid], free_space: FreeSpac
     spare = rooms.sum(axis=1)
     if extent.solid.form == CONE or not spare.any():
         return extent.solid, not spare.any()
-    wanted = np.clip((size.max() if can_be_cube else np.median(size)) - size, 0, spare)
+    wanted = np.clip((size.max() if can_be_cube else (size.sum() - size) / 2) - size, 0, spare)
     return extent.stretched(rooms * (wanted / np.maximum(spare, STEP))[:, None]), False
 
 

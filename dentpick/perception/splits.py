@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from dentpick.cell.arrays import Array
-from dentpick.perception.bodies import Body, Fitter
+from dentpick.perception.bodies import FEWEST_POINTS, Body, Fitter
 from dentpick.perception.guesses import oriented_guesses
 from dentpick.perception.robust import some
 
@@ -32,7 +32,8 @@ def split_in_two(body: Body, fitter: Fitter) -> list[Body]:
             gaps = np.array([half.solid.distance(points) for half in halves])
             if all(half.is_primitive for half in halves) and _improve_on(halves, body, gaps):
                 return halves if _shows_joint(points, normals, gaps, halves[0]) else [body]
-            first = gaps[0] < gaps[1]
+            worse = int(halves[1].fit < halves[0].fit)  # keeps only what it explains
+            first = (gaps[worse] < body.sighting.tolerance) & (gaps[worse] < gaps[1 - worse])
     return [body]
 
 
@@ -47,13 +48,36 @@ def _improve_on(halves: list[Body], body: Body, gaps: Array) -> bool:
 
 def _cuts(body: Body, points: Array, normals: Array) -> Iterator[Array]:
     """Masks of one half, the likeliest first."""
-    yield body.solid.distance(points) < body.sighting.tolerance
+    gaps = body.solid.distance(points)
+    if (height := _where_sides_thin_out(points[np.abs(gaps) < body.sighting.tolerance, 2], body)) is not None:
+        yield (gaps < body.sighting.tolerance) & (points[:, 2] > height)
+    yield gaps < body.sighting.tolerance
     local = points @ next(oriented_guesses(some(points, 300), some(normals, 300))).pose[:3, :3]
     cuts = [(*_tightest_cut(some(local, 2000), axis), axis) for axis in range(3)]
     for _, at, axis in sorted(cuts):
         yield local[:, axis] < at
     along = points @ np.linalg.eigh(np.cov(points.T))[1][:, 2]
     yield along < (along.min() + along.max()) / 2
+
+
+def _where_sides_thin_out(heights: Array, body: Body) -> float | None:
+    """Drawn on downwards, a solid's sides cut only a few points out of the part beneath."""
+    if len(heights) < FEWEST_POINTS:
+        return None
+    strip = 4 * body.sighting.pitch
+    counts = np.bincount(((heights.max() - heights) / strip).astype(int))
+    drops = [
+        k
+        for k in range(4, len(counts) - 2)
+        if counts[k + 1 : k + 3].max() < 0.65 * np.median(counts[k - 3 : k])
+    ]
+    if not drops:
+        return None
+    steepest = max(drops[:3], key=lambda k: counts[k - 1] - counts[k + 1])
+    share = np.clip(
+        (counts[steepest] - counts[steepest + 1]) / max(counts[steepest - 1] - counts[steepest + 1], 1), 0, 1
+    )
+    return float(heights.max() - (steepest + share) * strip)
 
 
 def _tightest_cut(local: Array, axis: int) -> tuple[float, float]:
