@@ -59,8 +59,8 @@ def main(sensor, seed, scenes):
         errors = np.array([seen.depth - true.depth for true, seen in group]) * 1e3
         sizes = np.abs(errors)
         print(
-            f"depth of {len(errors)} {name}, mm: bias {np.median(errors):+.2f}, mean error {sizes.mean():.2f},"
-            f" median {np.median(sizes):.2f}, within 0.3 mm {(sizes <= 0.3).mean():.2f}"
+            f"depth of {len(errors)} {name}, mm: bias {np.median(errors):+.2f},"
+            f" mean error {sizes.mean():.2f}, median {np.median(sizes):.2f}, within 0.3 mm {(sizes <= 0.3).mean():.2f}"
         )
 
 

@@ -12,19 +12,22 @@ from dentpick.cell.transforms import frame_with_z
 from dentpick.perception.residuals import Residuals
 from dentpick.perception.robust import some
 
-MOST_POINTS = 120
+BOTTOM_POINTS, WALL_POINTS, LIP_POINTS = 50, 90, 20
 OUT_OF_ROUND = 0.005  # in radii
 # Centre, then the logarithms of radius, depth, a and b. The usual bowl counts where the points say little.
 USUAL = np.array([0.0, 0.0, 0.0, -0.4, 0.7, 0.2])
 VARIETY = np.array([0.12, 0.12, 0.12, 0.3, 0.9, 0.35])
+NEARLY_A_CONE, NOT_A = 0.45, np.arange(6) != 4
 STEPS = 14
 
 
 def bowl_depth(residuals: Residuals, members: Array, seen_depth: float) -> tuple[float, float]:
     """The best bowl's depth, and how far the points lie from it, in their expected error."""
     around = residuals.around(members, 2 * residuals.pitch)
-    near = np.append(some(members, MOST_POINTS), some(around[len(members) :], MOST_POINTS // 3))
-    feet, entries, depths, noise = _unwrapped(residuals, near, members[residuals.depths[members].argmax()])
+    ranked = members[np.argsort(-residuals.depths[members])]
+    bottom, walls, lip = ranked[:BOTTOM_POINTS], ranked[BOTTOM_POINTS:], around[len(members) :]
+    near = np.concatenate([bottom, some(walls, WALL_POINTS), some(lip, LIP_POINTS)])
+    feet, entries, depths, noise = _unwrapped(residuals, near, ranked[0])
     inside = depths > np.maximum(0.05 * seen_depth, 3 * noise)
     if inside.sum() < 6:
         return seen_depth, math.inf
@@ -32,7 +35,12 @@ def bowl_depth(residuals: Residuals, members: Array, seen_depth: float) -> tuple
     u, v = (feet - mouth.mean(axis=0)).T
     radius = math.sqrt(2 * mouth.var(axis=0).sum()) + residuals.pitch / 4
     start = np.array([0, 0, 0, math.log(seen_depth / radius), 0.7, 0.2])
-    bowl, misfit = _fit(u / radius, v / radius, depths / radius, noise / radius, start)
+    scaled = u / radius, v / radius, depths / radius, noise / radius
+    bowl, misfit = _fit(*scaled, start, USUAL, VARIETY)
+    if bowl[4] < NEARLY_A_CONE:  # no point lands on the tip, so a free exponent makes it dance with the noise
+        cone, cone_misfit = _fit(*scaled, bowl, USUAL * NOT_A, np.where(NOT_A, VARIETY, 1e-3))
+        if (cone_misfit**2 - misfit**2) * len(u) < 9 * misfit**2:
+            bowl = cone
     return math.exp(bowl[3]) * radius, misfit
 
 
@@ -53,13 +61,15 @@ def _unwrapped(residuals: Residuals, near: Array, deepest: int) -> tuple[Array, 
 
 
 @kernel
-def _fit(u: Array, v: Array, depths: Array, noise: Array, bowl: Array) -> tuple[Array, float]:
+def _fit(
+    u: Array, v: Array, depths: Array, noise: Array, bowl: Array, usual: Array, variety: Array
+) -> tuple[Array, float]:
     """Damped Gauss-Newton, with less say for points far off the bowl."""
     slopes, misfit = np.empty(6), 0.0
     for step in range(STEPS):
         radius, depth, a, b = math.exp(bowl[2]), math.exp(bowl[3]), math.exp(bowl[4]), math.exp(bowl[5])
-        gram, pull, misfit = np.diag(1 / VARIETY**2), (USUAL - bowl) / VARIETY**2, 0.0
-        pull[3] += bowl[2] / VARIETY[3] ** 2  # the usual depth goes with the radius
+        gram, pull, misfit = np.diag(1 / variety**2), (usual - bowl) / variety**2, 0.0
+        pull[3] += bowl[2] / variety[3] ** 2  # the usual depth goes with the radius
         slack = OUT_OF_ROUND + 0.15 * 0.55**step
         for i in range(len(u)):
             x, y = u[i] - bowl[0], v[i] - bowl[1]
@@ -89,5 +99,5 @@ def _fit(u: Array, v: Array, depths: Array, noise: Array, bowl: Array) -> tuple[
                     gram[j, k] += weight * slopes[j] * slopes[k]
         move = np.linalg.solve(gram, pull)
         bowl = bowl + move * min(0.8, 0.4 / (np.abs(move).max() + 1e-9))
-        bowl[4] = max(bowl[4], -0.3)
+        bowl[4] = max(bowl[4], 0.0)  # nothing is sharper than a cone
     return bowl, math.sqrt(misfit)
