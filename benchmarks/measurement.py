@@ -60,7 +60,8 @@ def main(sensor, seed, scenes):
         sizes = np.abs(errors)
         print(
             f"depth of {len(errors)} {name}, mm: bias {np.median(errors):+.2f},"
-            f" mean error {sizes.mean():.2f}, median {np.median(sizes):.2f}, within 0.3 mm {(sizes <= 0.3).mean():.2f}"
+            f" mean error {sizes.mean():.2f}, median {np.median(sizes):.2f},"
+            f" within 0.3 mm {(sizes <= 0.3).mean():.2f}"
         )
 
 

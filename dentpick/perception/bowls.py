@@ -39,7 +39,7 @@ def bowl_depth(residuals: Residuals, members: Array, seen_depth: float) -> tuple
     bowl, misfit = _fit(*scaled, start, USUAL, VARIETY)
     if bowl[4] < NEARLY_A_CONE:  # no point lands on the tip, so a free exponent makes it dance with the noise
         cone, cone_misfit = _fit(*scaled, bowl, USUAL * NOT_A, np.where(NOT_A, VARIETY, 1e-3))
-        if (cone_misfit**2 - misfit**2) * len(u) < 9 * misfit**2:
+        if (cone_misfit**2 - misfit**2) * len(u) < 18 * misfit**2:  # three sigmas, as noise is shared
             bowl = cone
     return math.exp(bowl[3]) * radius, misfit
 

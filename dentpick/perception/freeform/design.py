@@ -72,8 +72,8 @@ def _nature(flaw: Flaw, residuals: Residuals) -> Literal["damage", "shape", "eit
     if depth < min(BEND_ERRORS[0] * bend, STEEPEST_ERROR * width):
         return "shape"  # a gentle crease, or where a fillet begins
     border = residuals.around(flaw.members, 2 * residuals.pitch)[len(flaw.members) :]
-    if residuals.judged[border].sum() < ENCLOSED * len(border):
-        return "either"  # it may be where a step or a notch meets an edge
+    if residuals.judged[border].sum() < ENCLOSED * len(border) and depth < SHEER * residuals.pitch:
+        return "either"  # it may be where a step, too low to show its wall, meets an edge
     if flaw.defect.raised and depth < FAINTEST_BUMP * median(residuals.noise[flaw.members]):
         return "either"  # noise can hide the bend of a convex crease
     is_faint = abruptness < BLENDED[1] or depth < max(BEND_ERRORS[1] * bend, GENTLEST_DAMAGE * width)
