@@ -15,6 +15,7 @@ from dentpick.perception.references.sightlines import Sightlines
 
 LARGEST_STRETCH = 0.15
 DAMPING, NOMINAL_PULL, TABLE_PULL = 0.3, 0.3, 30.0  # as so many points
+SETTLED = 0.00005
 EDGE_LOSS = 0.3  # how far a rounded edge lies inside the sharp one, in radii
 
 
@@ -75,14 +76,22 @@ class Placement:
 
 
 def aligned(
-    placement: Placement, points: Array, rays: Sightlines, tolerances: list[float], floor: float | None
+    placement: Placement,
+    points: Array,
+    rays: Sightlines,
+    tolerances: list[float],
+    floor: float | None,
+    may_grow: bool,
 ) -> Placement:
     """One robust Gauss–Newton step for each tolerance. With a floor, the part stands on it.
 
     Points pull the surface to them. Rays that run through it push it aside, which fixes the far sides.
     """
     play = EDGE_LOSS * placement.reference.config.edge_radius
+    moved = np.inf
     for tolerance in tolerances:
+        if moved < SETTLED and tolerance != tolerances[-1]:
+            continue
         solid = placement.solid
         signed, normals = solid.distance_and_normal(points)
         known = placement.is_known(points, signed, normals, 0.0003)
@@ -95,14 +104,17 @@ def aligned(
         gaps = np.concatenate([signed[known], play - cut.depths[passed], [spots[-1, 2] - (floor or 0.0)]])
         weights = np.maximum(1 - (gaps / tolerance) ** 2, 0) ** 2
         weights[-1] = 0 if floor is None else TABLE_PULL
-        placement = _stepped(placement, spots, normals, gaps, weights)
+        placement = _stepped(placement, spots, normals, gaps, weights, may_grow)
+        moved = np.abs(placement.solid.corners - solid.corners).max()
     return placement
 
 
-def _stepped(placement: Placement, spots: Array, normals: Array, gaps: Array, weights: Array) -> Placement:
+def _stepped(
+    placement: Placement, spots: Array, normals: Array, gaps: Array, weights: Array, may_grow: bool
+) -> Placement:
     size, pose = placement.solid.size, placement.pose
     spots, normals, lever = apply(invert(pose), spots), normals @ pose[:3, :3], size.max() / 2
-    rows = np.column_stack([normals, np.cross(spots, normals) / lever, normals * spots / size])
+    rows = np.column_stack([normals, np.cross(spots, normals) / lever, normals * spots / size * may_grow])
     pulls = np.repeat([DAMPING, DAMPING, NOMINAL_PULL], 3)
     towards = np.append(np.zeros(6), -NOMINAL_PULL * placement.growth)
     step = np.linalg.solve((rows.T * weights) @ rows + np.diag(pulls), (rows.T * weights) @ gaps + towards)

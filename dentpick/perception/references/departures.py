@@ -6,7 +6,7 @@ from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
 from dentpick.cell.arrays import Array
-from dentpick.cell.transforms import unit
+from dentpick.cell.transforms import apply, invert, unit
 from dentpick.perception.clusters import groups
 from dentpick.perception.parts import Defect, Departure
 from dentpick.perception.references.alignment import EDGE_LOSS, Placement
@@ -17,6 +17,7 @@ from dentpick.perception.sighting import Sighting
 
 FEWEST_WITNESSES, SMALLEST_AREA = 5, 2e-6
 LINK = 3.5  # in pitches: on a steep face the points are far apart
+NEIGHBOUR = 30  # points; fewer may be flying pixels
 LARGEST_LUMP = 0.2  # of the part's points; more is another part
 TALLEST_LUMP = 0.005  # outside the part's box
 MOST_UNKNOWN = 0.15  # of the part's points, on surface that a good scan does not show
@@ -27,10 +28,12 @@ class Comparison:
 
     REACH = 2 * TALLEST_LUMP
 
-    def __init__(self, placement: Placement, points: Array, rays: Sightlines, sighting: Sighting) -> None:
+    def __init__(
+        self, placement: Placement, points: Array, is_free: Array, rays: Sightlines, sighting: Sighting
+    ) -> None:
         self._placement, self._points, self._sighting = placement, points, sighting
         solid, reference = placement.solid, placement.reference
-        self._rays, self.surface = rays.around(solid, self.REACH), MeshSurface(solid, reference)
+        self._rays = rays.around(solid, self.REACH)
         self._limit = max(reference.config.surface_tolerance, sighting.tolerance)
         self._fewest = max(FEWEST_WITNESSES, SMALLEST_AREA / sighting.pitch**2)
         self._signed, normals = solid.distance_and_normal(points)
@@ -42,7 +45,14 @@ class Comparison:
                 np.abs(self._signed) > self._limit
             )
             held = ~proud & (self._outside_box < self._limit + sighting.pitch)
-        self._lumps = self._find_lumps(held)
+        held &= is_free
+        others = np.flatnonzero(~held & is_free)
+        clumps = [others[each] for each in _clumps(points[others], LINK * sighting.pitch)]
+        self._lumps = [clump for clump in clumps if self._is_lump(clump, int(held.sum()))]
+        is_neighbour = ~is_free
+        for clump in clumps:
+            is_neighbour[clump] = len(clump) > NEIGHBOUR and not self._is_lump(clump, int(held.sum()))
+        self.surface = MeshSurface(solid, reference, apply(invert(solid.pose), points[is_neighbour]))
         self.members = np.union1d(np.flatnonzero(held), np.concatenate([np.empty(0, int), *self._lumps]))
         self.fit = float((np.abs(self._signed[self.members]) <= self._limit).mean())
 
@@ -75,15 +85,12 @@ class Comparison:
     def _is_covered(self) -> Array:
         return (self._known | (np.abs(self._signed) < self._sighting.pitch))[self.members]
 
-    def _find_lumps(self, held: Array) -> list[Array]:
-        others, link = np.flatnonzero(~held), LINK * self._sighting.pitch
-        return [
-            lump
-            for lump in (others[each] for each in _clumps(self._points[others], link))
-            if self._fewest <= len(lump) < LARGEST_LUMP * held.sum()
-            and self._outside_box[lump].max() < TALLEST_LUMP
-            and np.abs(self._signed[lump]).min() < self._limit + link
-        ]
+    def _is_lump(self, clump: Array, own_count: int) -> bool:
+        return bool(
+            self._fewest <= len(clump) < LARGEST_LUMP * own_count
+            and self._outside_box[clump].max() < TALLEST_LUMP
+            and np.abs(self._signed[clump]).min() < self._limit + LINK * self._sighting.pitch
+        )
 
     def _extra_metal(self) -> list[Defect]:
         pitch, sensor = self._sighting.pitch, self._sighting.sensor

@@ -1,5 +1,6 @@
 """Where in a cluster each reference fits best."""
 
+import itertools
 import math
 from typing import NamedTuple
 
@@ -7,7 +8,7 @@ import numpy as np
 
 from dentpick.cell.arrays import Array
 from dentpick.cell.solid import Solid
-from dentpick.cell.transforms import apply, invert
+from dentpick.cell.transforms import apply, invert, rigid
 from dentpick.perception.references.alignment import Placement, aligned
 from dentpick.perception.references.reference import Reference
 from dentpick.perception.references.sightlines import Sightlines, Tally
@@ -47,6 +48,19 @@ class Search:
         ]
         return sorted(finished, key=lambda each: -each.tally.support)
 
+    def unswollen(self, placement: Placement) -> Candidate:
+        """The best fit near this one that is no larger than drawn."""
+        span, swelling = placement.reference.model.span, np.maximum(placement.growth, 0)
+        shifts = [swelling * end for end in itertools.product((-0.5, 0.5), repeat=3)]
+        starts = [Placement(placement.reference, placement.pose @ rigid(position=shift)) for shift in shifts]
+        best = max(starts, key=lambda each: self.tally(each.solid, span, FINE_RAYS).support)
+        return self._fitted(best, FINEST_RAYS, span / 60, may_grow=False)
+
+    def within(self, box: Solid) -> "Search":
+        """With only the points in a box, and the rays that meet it."""
+        own = self._own.points[box.distance(self._own.points) < self._sighting.tolerance]
+        return Search(own, self._rays.meeting(box), self._sighting)
+
     def tally(self, solid: Solid, span: float, count: int = FINEST_RAYS, slack: float = 0.0) -> Tally:
         rays = self._rays.thinned(span**2 / count).around(solid)
         return rays.tally(solid, self._own.thinned(span**2 / count), max(self._sighting.tolerance, slack))
@@ -83,37 +97,37 @@ class Search:
         return sorted(ranked, key=lambda each: -each.tally.support)
 
     def _finish(self, ranked: list[Candidate]) -> Candidate:
-        """A pose may be right but for a small feature, so the like poses of the best are tried as well."""
-        reference, span = ranked[0].placement.reference, ranked[0].placement.reference.model.span
-        contenders = [
-            each.placement
-            for each in ranked[:MOST_FINE]
-            if each.tally.support > CONTENDER * ranked[0].tally.support
-        ]
-        best = max(
-            (self._fitted(each, FINE_RAYS, 4 * reference.field.cell) for each in contenders), key=_merit
-        )
-        if len(reference.near_symmetries):
-            T_model_table = reference.nominal.pose @ invert(best.placement.pose)
-            poses, shares = self._settle(reference, reference.near_symmetries @ T_model_table)
-            turned = self._ranked(reference, poses[shares >= 0.85 * shares[0]], FINE_RAYS)[:MOST_FINE]
-            best = max(
-                [
-                    best,
-                    *(self._fitted(each.placement, FINE_RAYS, 3 * reference.field.cell) for each in turned),
-                ],
-                key=_merit,
-            )
-        return self._fitted(best.placement, FINEST_RAYS, span / 60)
+        first, *others = ranked[:MOST_FINE]
+        reference = first.placement.reference
+        best = self._fitted(first.placement, FINE_RAYS, 4 * reference.field.cell)
+        for placement, tally in others:
+            is_settled = best.placement.is_right_size and best.tally.seen_through < 0.003 * best.tally.agreed
+            if not is_settled and tally.support > CONTENDER * first.tally.support:
+                best = max(best, self._fitted(placement, FINE_RAYS, 4 * reference.field.cell), key=_merit)
+        for placement in self._like_poses(best.placement):
+            best = max(best, self._fitted(placement, FINE_RAYS, 3 * reference.field.cell), key=_merit)
+        return self._fitted(best.placement, FINEST_RAYS, reference.model.span / 60)
 
-    def _fitted(self, placement: Placement, count: int, widest: float) -> Candidate:
+    def _like_poses(self, placement: Placement) -> list[Placement]:
+        """A pose may be right but for a small feature. These are its turns that seem to fit as well."""
+        reference = placement.reference
+        if not len(reference.near_symmetries):
+            return []
+        T_model_table = reference.nominal.pose @ invert(placement.pose)
+        poses, shares = self._settle(reference, reference.near_symmetries @ T_model_table)
+        turned = self._ranked(reference, poses[shares >= 0.85 * shares[0]], FINE_RAYS)[:MOST_FINE]
+        rigid_solid = Placement(reference, placement.pose).solid
+        standard = self.tally(rigid_solid, reference.model.span, FINE_RAYS, reference.field.cell)
+        return [each.placement for each in turned if each.tally.support > 0.985 * standard.support]
+
+    def _fitted(self, placement: Placement, count: int, widest: float, may_grow: bool = True) -> Candidate:
         span, sighting = placement.reference.model.span, self._sighting
         own, rays = (
             each.thinned(span**2 / count).around(placement.solid, widest) for each in (self._own, self._rays)
         )
         floor = sighting.floor if self._is_on_table(placement) else None
         tolerances = narrowing(max(widest, sighting.tolerance), sighting.tolerance, 7)
-        placement = aligned(placement, own.points, rays, tolerances, floor)
+        placement = aligned(placement, own.points, rays, tolerances, floor, may_grow)
         return Candidate(placement, self.tally(placement.solid, span))
 
     def _is_on_table(self, placement: Placement) -> bool:

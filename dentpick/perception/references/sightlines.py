@@ -46,11 +46,14 @@ class Sightlines:
     def thinned(self, area: float) -> "Sightlines":
         """Fewer, so that each stands for about that area."""
         points = some(self.points, max(1, int(len(self.points) * self.area / area)))
-        return Sightlines(self.sensor, points, self.area * len(self.points) / len(points))
+        return Sightlines(self.sensor, points, self.area * max(len(self.points), 1) / max(len(points), 1))
 
     def around(self, solid: Solid, margin: float = 0.0) -> "Sightlines":
         radius = float(np.linalg.norm(solid.size)) / 2 + margin
         return Sightlines(self.sensor, rays_near(self.points, self.sensor, solid.center, radius), self.area)
+
+    def meeting(self, solid: Solid) -> "Sightlines":
+        return Sightlines(self.sensor, self.points[np.isfinite(self._trace(solid)[1])], self.area)
 
     def crossings(self, solid: Solid, least: float) -> Crossings:
         """Those that reached at least that far below its surface."""

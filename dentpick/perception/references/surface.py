@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.spatial import KDTree
 
 from dentpick.cell.arrays import Array
 from dentpick.cell.mesh_solid import MeshSolid
@@ -13,6 +14,7 @@ from dentpick.perception.surfaces import PrimitiveSurface
 
 NEAR = 0.0004  # a point this near the surface is on it, wherever its ray first met the mesh
 FAR_FROM_EDGE = 0.01
+SEAM = 2.5  # pitches
 STEP = 0.005  # in range, across an outline
 
 
@@ -20,10 +22,14 @@ STEP = 0.005  # in range, across an outline
 class MeshSurface(PrimitiveSurface):
     bounds: MeshSolid
     reference: Reference
+    neighbours: Array  # points of other parts close by
 
     @property
     def flat_faces(self) -> int:
         return 0
+
+    def steep_area(self, eye: Array, facing: float) -> float | None:  # type: ignore[override]
+        return None if self.reference.scan else super().steep_area(eye, facing)
 
     def meet(self, points: Array, eye: Array, pitch: float) -> Rays:
         solid, model = self.bounds.at(np.eye(4)), self.bounds.model
@@ -49,7 +55,9 @@ class MeshSurface(PrimitiveSurface):
         run_beside = solid.trace(np.broadcast_to(eye, beside.shape), unit(beside - eye), 100.0)
         on_outline[steep] = run_beside > np.linalg.norm(beside - eye, axis=1) + STEP
 
-        skipped = self.reference.is_ignored(solid.to_model(entries))
+        # The pixels that fly between touching parts land in both.
+        skipped = np.isfinite(KDTree(self.neighbours).query(points, distance_upper_bound=SEAM * pitch)[0])
+        skipped |= self.reference.is_ignored(solid.to_model(entries))
         if not model.is_closed:
             skipped |= ~hit | (model.border_distance(solid.to_model(feet), 2 * pitch) < 1.5 * pitch)
         hit[skipped], depths[skipped], own_to_edge[skipped] = False, 0.0, 0.0
