@@ -63,7 +63,7 @@ def find_instances(
     bodies = [body for body in assembler.finish() if _is_part(body, points, table)]
     for body in bodies:
         if not body.is_primitive:
-            box = _longest_side_first(bounding_box(points[body.members], body.sighting.floor))
+            box = longest_side_first(bounding_box(points[body.members], body.sighting.floor))
             is_one = is_one_stretch(points[body.members], body.sighting)
             instances.append(Instance("other", box, body.fit, body.members, is_one_body=is_one))
             unclaimed[body.members] = False
@@ -72,7 +72,7 @@ def find_instances(
     shares = _share_out(points, unclaimed, primitives, [solid for solid, _ in wholes])
     for body, (solid, is_whole), members in zip(primitives, wholes, shares, strict=True):
         if len(members) >= FEWEST_POINTS:
-            solid = _longest_side_first(solid)
+            solid = longest_side_first(solid)
             instances.append(
                 Instance(shape_of(solid), solid, body.fit, members, is_partly_hidden=not is_whole)
             )
@@ -119,7 +119,7 @@ def shape_of(solid: Solid) -> Shape:
     return "cone" if solid.form == CONE else "cylinder"
 
 
-def _longest_side_first(solid: Solid) -> Solid:
+def longest_side_first(solid: Solid) -> Solid:
     """A box's axes become length, width and, nearest to straight up, height."""
     if solid.form != BOX:
         return solid

@@ -16,6 +16,7 @@ from dentpick.perception.references.sightlines import Sightlines
 LARGEST_STRETCH = 0.15
 DAMPING, NOMINAL_PULL, TABLE_PULL = 0.3, 0.3, 30.0  # as so many points
 SETTLED = 0.00005
+BORDER = 0.0003
 EDGE_LOSS = 0.3  # how far a rounded edge lies inside the sharp one, in radii
 
 
@@ -65,9 +66,9 @@ class Placement:
     def is_right_size(self) -> bool:
         return self.size_error <= self.reference.config.size_tolerance
 
-    def is_known(self, points: Array, signed: Array, normals: Array, margin: float) -> Array:
-        """False for points beyond where an open surface ends."""
-        solid = self.solid
+    def is_known(self, points: Array, signed: Array, normals: Array) -> Array:
+        """False for points at or beyond where an open surface ends."""
+        solid, margin = self.solid, self.reference.blur + BORDER
         if solid.model.is_closed:
             return np.ones(len(points), bool)
         return (
@@ -94,7 +95,7 @@ def aligned(
             continue
         solid = placement.solid
         signed, normals = solid.distance_and_normal(points)
-        known = placement.is_known(points, signed, normals, 0.0003)
+        known = placement.is_known(points, signed, normals)
         cut = rays.crossings(solid, play + 1e-5)
         directions = unit(cut.entries - rays.sensor)
         passed = np.linalg.norm(rays.points[cut.rays] - cut.deepest, axis=1) > 0.002

@@ -20,7 +20,7 @@ LINK = 3.5  # in pitches: on a steep face the points are far apart
 NEIGHBOUR = 30  # points; fewer may be flying pixels
 LARGEST_LUMP = 0.2  # of the part's points; more is another part
 TALLEST_LUMP = 0.005  # outside the part's box
-MOST_UNKNOWN = 0.15  # of the part's points, on surface that a good scan does not show
+MOST_UNKNOWN = 0.1  # of the part's points, on surface that a good scan does not show
 
 
 class Comparison:
@@ -37,14 +37,14 @@ class Comparison:
         self._limit = max(reference.config.surface_tolerance, sighting.tolerance)
         self._fewest = max(FEWEST_WITNESSES, SMALLEST_AREA / sighting.pitch**2)
         self._signed, normals = solid.distance_and_normal(points)
-        self._known = placement.is_known(points, self._signed, normals, 0.0003)
+        self._known = placement.is_known(points, self._signed, normals)
         self._outside_box = placement.box.distance(points)
         held = self._signed <= self._limit
         if reference.scan:
             proud = reference.scan.saw_through(solid.to_model(points), self._limit) & (
                 np.abs(self._signed) > self._limit
             )
-            held = ~proud & (self._outside_box < self._limit + sighting.pitch)
+            held = ~proud  # what lay in the good scan's shadow may be this part's far side
         held &= is_free
         others = np.flatnonzero(~held & is_free)
         clumps = [others[each] for each in _clumps(points[others], LINK * sighting.pitch)]
@@ -78,12 +78,18 @@ class Comparison:
             )
         elif error > tolerance:
             doubt = f"its size is {error * 1e3:.1f} mm off, too near the tolerance to judge"
-        elif (unknown := 1 - self._is_covered().mean()) > MOST_UNKNOWN:
+        elif (unknown := self._unknown_share()) > MOST_UNKNOWN:
             doubt = f"its reference does not show {unknown:.0%} of the surface in view"
         return tuple(defects), doubt
 
-    def _is_covered(self) -> Array:
-        return (self._known | (np.abs(self._signed) < self._sighting.pitch))[self.members]
+    def _unknown_share(self) -> float:
+        """Of its points, in whole patches: every border has a fringe of them."""
+        known, own = self._known[self.members], self._points[self.members]
+        return (
+            0.0
+            if known.all()
+            else float(1 - np.append(known, False)[KDTree(own).query(own, 13)[1]].any(axis=1).mean())
+        )
 
     def _is_lump(self, clump: Array, own_count: int) -> bool:
         return bool(
@@ -114,10 +120,10 @@ class Comparison:
         least = (
             max(self._limit, pitch) + EDGE_LOSS * solid.edge_radius
         )  # a flying pixel can be a pitch inside
-        cut = self._rays.crossings(solid, least)
+        cut = self._rays.crossings(solid, least + self._placement.reference.blur)
         sure = ~self._is_ignored(cut.entries)
         if not solid.model.is_closed:
-            sure &= solid.model.border_distance(solid.to_model(cut.entries), 2 * pitch) > pitch
+            sure &= solid.model.edge_distance(solid.to_model(cut.entries), 2 * pitch) > pitch
             sure &= (solid.distance_and_normal(cut.entries)[1] * (self._rays.sensor - cut.entries)).sum(
                 axis=1
             ) > 0

@@ -16,7 +16,7 @@ from dentpick.cell.voxels import thinned
 from dentpick.perception.clusters import find_clusters
 from dentpick.perception.files import read_scan
 from dentpick.perception.guesses import bounding_box
-from dentpick.perception.references.sightlines import rays_near
+from dentpick.perception.references.sightlines import in_company, rays_near
 from dentpick.perception.robust import some
 from dentpick.perception.table import find_table
 from dentpick.perception.view import flatten, point_pitch
@@ -24,7 +24,7 @@ from dentpick.perception.viewpoint import with_sensor_located
 
 FEWEST_POINTS, MOST_POINTS = 300, 40_000
 PIECE_GAP = 0.02  # a steep face can cut off a piece of the part, but no farther away than this
-LONGEST_SIDE = 5  # of a triangle, in pitches
+STEEP_SIDE, LONGEST_SIDE = 3.5, 5  # of a triangle, in pitches
 PLANE_POINTS = 13
 
 
@@ -39,6 +39,8 @@ class GoodScan:
             raise InputError(f"{path}: no part stands on its table")
         self.pitch = point_pitch(flatten(raised, table.sensor, raised.mean(axis=0)))
         own = _sole_part(raised, find_clusters(raised, self.pitch, table.noise), path)
+        self.blur = self.pitch + 3 * table.noise  # how well it shows where an edge is
+        own = own[in_company(own, self.pitch, table.noise)]
         self.box: Solid = bounding_box(own, table.height_at(*own.mean(axis=0)[:2])).moved(T_scan_table)
         self._sensor, self._range = scan.origin, float(np.linalg.norm(self.box.center - scan.origin))
         returns = (
@@ -53,7 +55,7 @@ class GoodScan:
         """Whether the sensor saw past each point, so that the good part has nothing there."""
         offsets = points - self._sensor
         _, rays = self._directions.query(
-            unit(offsets), 3, distance_upper_bound=1.5 * self.pitch / self._range
+            unit(offsets), 8, distance_upper_bound=2.2 * self.pitch / self._range
         )
         return np.append(self._ranges, 0)[rays].min(axis=1) > np.linalg.norm(offsets, axis=1) + by
 
@@ -89,6 +91,9 @@ def _meshed(points: Array, sensor: Array, spacing: float) -> Trimesh:
         np.linalg.norm(each[faces] - each[np.roll(faces, 1, axis=1)], axis=2).max(axis=1)
         for each in (flat, points)
     )
-    mesh = Trimesh(points, faces[(in_view < 2.5 * spacing) & (in_space < LONGEST_SIDE * spacing)])
+    # One row of steep triangles between level ones bridges a small step, and hides what is behind it.
+    is_steep = in_space > STEEP_SIDE * spacing
+    bridges = is_steep & np.isin(faces, faces[~is_steep]).all(axis=1)
+    mesh = Trimesh(points, faces[(in_view < 2.5 * spacing) & (in_space < LONGEST_SIDE * spacing) & ~bridges])
     mesh.remove_unreferenced_vertices()
     return mesh

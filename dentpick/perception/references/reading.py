@@ -45,7 +45,7 @@ def read(points: Array, rays: Sightlines, references: list[Reference], sighting:
     body = _stretches_holding(placement.solid, points, patches, sighting)
     if not _is_plausible(best, sighting):
         return Reading(placement, [], body)
-    normals = patches.normals[patches.of_point[body]]
+    search, normals = search.shown_by(placement), patches.normals[patches.of_point[body]]
     extents = chain(
         [fit_upright(points[body], sighting)], islice(fit_any(points[body], normals, sighting), 1)
     )

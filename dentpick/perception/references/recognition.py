@@ -3,24 +3,24 @@
 from dataclasses import replace
 
 import numpy as np
-from scipy.spatial import KDTree
 
 from dentpick.cell.arrays import Array
 from dentpick.cell.config import Cell
 from dentpick.cell.transforms import apply, invert
 from dentpick.perception.bodies import Body
-from dentpick.perception.instances import find_instances
+from dentpick.perception.guesses import bounding_box
+from dentpick.perception.instances import find_instances, longest_side_first
 from dentpick.perception.parts import Instance, Match
 from dentpick.perception.references.alignment import Placement
 from dentpick.perception.references.departures import Comparison
 from dentpick.perception.references.reading import read
 from dentpick.perception.references.reference import Reference, references_of
-from dentpick.perception.references.sightlines import Sightlines, rays_near
+from dentpick.perception.references.sightlines import Sightlines, in_company, rays_near
+from dentpick.perception.robust import some
 from dentpick.perception.sighting import Sighting
 from dentpick.perception.surfaces import PrimitiveSurface
 from dentpick.perception.table import Table
 
-LONELY = 2.3  # pitches to a point's fourth neighbour
 MOST_ROUNDS = 6
 REACH = 0.6  # of the largest reference
 
@@ -61,8 +61,7 @@ class _Recogniser:
         own, reach = self._points[cluster], REACH * self._span
         inside = (self._points > own.min(axis=0) - reach) & (self._points < own.max(axis=0) + reach)
         near = np.flatnonzero(self._free & inside.all(axis=1))
-        gaps, _ = KDTree(self._points[near]).query(self._points[near], [5])
-        return near[gaps[:, 0] < LONELY * sighting.pitch + 2 * sighting.noise]
+        return near[in_company(self._points[near], sighting.pitch, sighting.noise)]
 
     def _rays_around(self, points: Array, sighting: Sighting) -> Sightlines:
         table, center = self._table, (points.min(axis=0) + points.max(axis=0)) / 2
@@ -82,7 +81,13 @@ class _Recogniser:
         match = Match(
             tuple(dict.fromkeys(kinds)), reference.config, comparison.surface, *comparison.findings()
         )
-        solid = placement.box if reference.scan else placement.solid.upright()
+        solid: Solid = placement.solid.upright()
+        if reference.scan:
+            own = self._points[members]
+            shown = np.vstack(
+                [placement.solid.corners, some(own[in_company(own, sighting.pitch, sighting.noise)], 5000)]
+            )
+            solid = longest_side_first(bounding_box(shown, sighting.floor))
         return Instance("other", solid, comparison.fit, members, match=match)
 
 

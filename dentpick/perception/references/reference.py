@@ -53,6 +53,11 @@ class Reference:
         return tightest if tightest.size.prod() < 0.85 * drawn.size.prod() else drawn
 
     @property
+    def blur(self) -> float:
+        """How far its edges may be from where it has them."""
+        return self.scan.blur if self.scan else 0.0
+
+    @property
     def near_symmetries(self) -> Array:
         """Turns of the model that leave it much the same, but not quite."""
         turns, is_exact = self._turns

@@ -4,12 +4,14 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from scipy.spatial import KDTree
 
 from dentpick.cell.arrays import Array, kernel
 from dentpick.cell.solid import Solid
 from dentpick.cell.transforms import unit
 from dentpick.perception.robust import some
 
+LONELY = 2.3  # pitches to a point's fourth neighbour
 PROBES = np.array([0.0004, 0.001, 0.0025, 0.006, 0.015])  # along a ray, from where it enters a solid
 
 
@@ -81,6 +83,11 @@ class Sightlines:
         best = signed.reshape(-1, len(PROBES)).argmin(axis=1) + len(PROBES) * np.arange(len(rays))
         fields = rays, entries, probes.reshape(-1, 3)[best], -signed[best], normals[best]
         return Crossings(*(field[-signed[best] > least] for field in fields))
+
+
+def in_company(points: Array, pitch: float, noise: float) -> Array:
+    """Marks the points that are not flying pixels."""
+    return np.asarray(KDTree(points).query(points, [5])[0][:, 0] < LONELY * pitch + 2 * noise)
 
 
 def rays_near(points: Array, sensor: Array, center: Array, radius: float) -> Array:

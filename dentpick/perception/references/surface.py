@@ -25,6 +25,10 @@ class MeshSurface(PrimitiveSurface):
     neighbours: Array  # points of other parts close by
 
     @property
+    def area(self) -> float:
+        return self.reference.scan.box.area if self.reference.scan else self.bounds.area
+
+    @property
     def flat_faces(self) -> int:
         return 0
 
@@ -60,5 +64,6 @@ class MeshSurface(PrimitiveSurface):
         skipped |= self.reference.is_ignored(solid.to_model(entries))
         if not model.is_closed:
             skipped |= ~hit | (model.border_distance(solid.to_model(feet), 2 * pitch) < 1.5 * pitch)
+            skipped |= np.minimum(to_edge, own_to_edge) < self.reference.blur
         hit[skipped], depths[skipped], own_to_edge[skipped] = False, 0.0, 0.0
         return Rays(hit, entries, normals, facing, depths, to_edge, own_to_edge, on_outline)
