@@ -68,7 +68,7 @@ class Placement:
 
     def is_known(self, points: Array, signed: Array, normals: Array) -> Array:
         """False for points at or beyond where an open surface ends."""
-        solid, margin = self.solid, self.reference.blur + BORDER
+        solid, margin = self.solid, self.reference.scan.pitch if self.reference.scan else BORDER
         if solid.model.is_closed:
             return np.ones(len(points), bool)
         return (
@@ -96,6 +96,10 @@ def aligned(
         solid = placement.solid
         signed, normals = solid.distance_and_normal(points)
         known = placement.is_known(points, signed, normals)
+        if scan := placement.reference.scan:  # past its border, but where it has nothing
+            astray = ~known & scan.saw_through(solid.to_model(points), 3 * scan.blur, 3)
+            signed[astray] -= np.clip(signed[astray], -scan.pitch, scan.pitch)
+            known |= astray
         cut = rays.crossings(solid, play + 1e-5)
         directions = unit(cut.entries - rays.sensor)
         passed = np.linalg.norm(rays.points[cut.rays] - cut.deepest, axis=1) > 0.002

@@ -41,9 +41,8 @@ class Comparison:
         self._outside_box = placement.box.distance(points)
         held = self._signed <= self._limit
         if reference.scan:
-            proud = reference.scan.saw_through(solid.to_model(points), self._limit) & (
-                np.abs(self._signed) > self._limit
-            )
+            proud = np.abs(self._signed) > self._limit + reference.blur * ~self._known
+            proud &= reference.scan.saw_through(solid.to_model(points), self._limit, 8)
             held = ~proud  # what lay in the good scan's shadow may be this part's far side
         held &= is_free
         others = np.flatnonzero(~held & is_free)
@@ -61,7 +60,7 @@ class Comparison:
         defects, doubt = [*self._extra_metal(), *self._missing_metal()], ""
         placement, sighting = self._placement, self._sighting
         error, tolerance = placement.size_error, placement.reference.config.size_tolerance
-        if error > tolerance + 2 * sighting.noise + 0.25 * sighting.pitch:
+        if error > tolerance + 2 * sighting.noise + 0.25 * sighting.pitch + placement.reference.blur / 2:
             box, is_larger = placement.box, placement.growth[np.abs(placement.growth).argmax()] > 0
             side = float(box.size[np.abs(placement.growth).argmax()])
             defects.append(

@@ -51,12 +51,10 @@ class GoodScan:
         own = apply(T_scan_table, thinned(own, spacing) if len(own) > MOST_POINTS else own)
         self.model = Model(_meshed(_smoothed(own, table.noise), scan.origin, spacing))
 
-    def saw_through(self, points: Array, by: float) -> Array:
-        """Whether the sensor saw past each point, so that the good part has nothing there."""
-        offsets = points - self._sensor
-        _, rays = self._directions.query(
-            unit(offsets), 8, distance_upper_bound=2.2 * self.pitch / self._range
-        )
+    def saw_through(self, points: Array, by: float, witnesses: int) -> Array:
+        """Whether the rays nearest each point all ran past it, so that the good part has nothing there."""
+        offsets, widest = points - self._sensor, 2.2 * self.pitch / self._range
+        _, rays = self._directions.query(unit(offsets), range(1, witnesses + 1), distance_upper_bound=widest)
         return np.append(self._ranges, 0)[rays].min(axis=1) > np.linalg.norm(offsets, axis=1) + by
 
 
