@@ -100,7 +100,7 @@ def test_similar_references_are_told_apart_or_left_in_doubt(tmp_path, designs, m
     ).parts
     assert [(p.name, p.verdict) for p in parts] == [(name, "clean") for name in bodies]
 
-    holes_hidden = look(made(bodies["one_hole"], yaw=0.2, tip=rotation(X, math.pi / 2) @ np.eye(3)))
+    holes_hidden = look(made(bodies["one_hole"], yaw=0.2, tip=rotation(X, math.pi / 2)))
     (found,) = inspect(holes_hidden, cell).parts
     assert found.verdict != "defective"
     assert found.name in (None, "one_hole")
@@ -156,7 +156,7 @@ def test_a_part_with_no_reference_is_picked_by_its_own_points(designs, made, ben
 
 
 def test_a_part_that_runs_out_of_the_picture_is_left(designs, made, look):
-    scan = look(made(designs["bracket"](), x=0.28, yaw=0.0))
+    scan = look(made(designs["bushing"](), x=0.28))
     refusal = plan(replace(scan, T_world_scan=None), "pick the part")
     assert refusal.status == "no_match"
     assert "out of the picture" in refusal.message
