@@ -53,11 +53,9 @@ class Inspection:
 
 def inspect(scan: Scan, cell: Cell = DEFAULT_CELL) -> Inspection:
     """Find the parts on the table, and their visible defects. With no table, the scan is one part."""
-    has_table = (
-        True
-        if cell.inspection.table is None and calibration_of(scan, cell) is not None
-        else cell.inspection.table
-    )
+    has_table = cell.inspection.table  # None until the scan has shown which
+    if has_table is None and calibration_of(scan, cell) is not None:
+        has_table = True
     try:
         if has_table is False:
             raise InputError("the scan's points form no surface")
