@@ -109,7 +109,10 @@ def _point_colors(inspection: Inspection) -> Array:
     colors = np.tile(PLAIN_TABLE, (len(scan.points), 1)) if scan.colors is None else scan.colors.astype(int)
     light = np.array([-0.35, -0.45, 0.82]) @ inspection.table.T_table_scan[:3, :3]
     for part in inspection.parts:
-        if scan.colors is None:
+        if scan.colors is None and part.shape == "other":  # its solid is only a bounding box
+            lit = part.points @ light
+            colors[part.indices] = np.interp(lit, (lit.min(), lit.max()), (110, 215))[:, None]
+        elif scan.colors is None:
             colors[part.indices] = (
                 140 + 80 * (part.solid.distance_and_normal(part.points)[1] @ light)[:, None]
             )
