@@ -15,6 +15,7 @@ from dentpick.perception.segments import convex_segments, find_patches
 from dentpick.perception.splits import split_in_two
 
 LARGEST_DENT = 0.1  # share of the points; more may be a smaller part under or beside it
+DEEPEST_DENT = 0.012  # what lies deeper in a hollow box is its contents
 UNCERTAIN_END = 0.004
 MOST_OUTSIDE = (
     0.01  # of a lone part's points; its dents lie inside its solid, and a neighbour's points outside
@@ -76,7 +77,8 @@ class Assembler:
         for k, host in enumerate(self._bodies):
             if host.extent and host.fit >= GOOD_FIT:
                 standing = host.extent.standing_on(host.sighting.floor)
-                held = (host.solid.distance(sample) < skin) | (np.abs(standing.distance(sample)) < skin)
+                heights, deepest = host.solid.distance(sample), np.inf if host.is_primitive else DEEPEST_DENT
+                held = ((heights < skin) & (heights > -deepest)) | (np.abs(standing.distance(sample)) < skin)
                 if held.mean() > 0.7:
                     self._bodies[k] = replace(host, members=host.joined(guest).members)
                     return True

@@ -13,7 +13,7 @@ from dentpick.cell.transforms import apply, invert
 from dentpick.perception.detectors import examine
 from dentpick.perception.guesses import bounding_box
 from dentpick.perception.instances import find_instances
-from dentpick.perception.lone_surface import PLAINLY_CURVED, backdrop_of, curvedness, stands_out
+from dentpick.perception.lone_surface import PLAINLY_CURVED, backdrop_of, carries_something, curvedness
 from dentpick.perception.parts import Instance, Part
 from dentpick.perception.robust import some
 from dentpick.perception.surroundings import FieldOfView, calibration_of, on_structure
@@ -68,7 +68,7 @@ def inspect(scan: Scan, cell: Cell = DEFAULT_CELL) -> Inspection:
     if curved > PLAINLY_CURVED and (alone := _inspect_surface(scan, cell)):
         return alone
     found = _inspect_table(table, cell)
-    if has_table or any(stands_out(part, table) for part in found.parts):
+    if has_table or carries_something(table, found.parts, found.debris):
         return found
     # A sound flat surface cannot be told from an empty table.
     alone = _inspect_surface(scan, cell)

@@ -9,10 +9,10 @@ from dentpick.cell.distance import BOX, CONE
 from dentpick.cell.solid import Solid
 from dentpick.cell.task import Shape
 from dentpick.cell.transforms import cross, rigid
-from dentpick.cell.voxels import thinned
 from dentpick.perception.assembly import Assembler
 from dentpick.perception.bodies import FEWEST_POINTS, Body, Fitter
 from dentpick.perception.clusters import SOLID_COUNT, find_clusters
+from dentpick.perception.furniture import without_furniture
 from dentpick.perception.guesses import bounding_box
 from dentpick.perception.hidden_sides import CUBE_RATIO, completed
 from dentpick.perception.parts import Instance
@@ -24,7 +24,6 @@ from dentpick.perception.view import flatten, point_pitch
 
 FRINGE = 0.003  # of stray returns around a part
 SWELL = 1.4  # a cluster within this many least rises of the table is a wave in it
-SHORTEST_WALL, LOWEST_WALL, WALL_SLIMNESS = 0.2, 0.025, 12
 
 Recogniser = Callable[[Array, Sighting], Instance | None]
 """Finds a known part in a cluster, if there is one. It may claim points of clusters still to come."""
@@ -38,7 +37,7 @@ def find_instances(
         return [], np.empty(0, int)
     pitch = point_pitch(flatten(points, sensor, some(points, 100).mean(axis=0)))
     free_space = FreeSpace(table, pitch)
-    assembler = Assembler(Fitter(points, free_space))
+    assembler = Assembler(fitter := Fitter(points, free_space))
     instances: list[Instance] = []
     unclaimed, is_stray = np.ones(len(points), bool), np.ones(len(points), bool)
     pending = find_clusters(points, pitch, table.noise)
@@ -60,7 +59,7 @@ def find_instances(
             pending.insert(0, cluster)
         else:
             assembler.add(Body(cluster, sighting))
-    bodies = [body for body in assembler.finish() if _is_part(body, points, table)]
+    bodies = without_furniture(assembler.finish(), fitter, table)
     for body in bodies:
         if not body.is_primitive:
             box = longest_side_first(bounding_box(points[body.members], body.sighting.floor))
@@ -81,23 +80,6 @@ def find_instances(
         rest = rest[solid.distance(points[rest]) > FRINGE]
     clumps = find_clusters(points[rest], pitch, table.noise) if len(rest) >= SOLID_COUNT else []
     return instances, rest[np.concatenate([np.empty(0, int), *clumps])]
-
-
-def _is_part(body: Body, points: Array, table: Table) -> bool:
-    """Not a speck, something beside the table, a wall or the side of a bin."""
-    if body.is_speck:
-        return False
-    sample = points.take(some(body.members, 200), axis=0)
-    over_table = (sample[:, :2] > table.bounds[0, :2] - 0.03) & (sample[:, :2] < table.bounds[1, :2] + 0.03)
-    if over_table.all(axis=1).mean() < 0.3:
-        return False
-    *across, height = np.ptp(sample, axis=0)
-    span = float(np.hypot(*across))
-    if span < SHORTEST_WALL or height < LOWEST_WALL:
-        return True
-    cell = span / 60
-    thickness = len(thinned(points[body.members] * (1, 1, 0), cell)) * cell**2 / span
-    return bool(span < WALL_SLIMNESS * thickness or height < thickness)
 
 
 def _share_out(points: Array, unclaimed: Array, bodies: list[Body], solids: list[Solid]) -> list[Array]:

@@ -13,6 +13,7 @@ from dentpick.perception.segments import find_patches, patch_size
 SCRAP = 0.15  # of a neighbour's points
 BLUR = 8  # tolerances across, below which a stretch of surface has no shape of its own
 HIDDEN_LENGTH = 0.2  # how far a solid is followed behind others
+LARGEST_BOWL = 0.13  # in radius; beyond this it is a bin
 MOST_OF_IT = 0.6
 
 
@@ -77,7 +78,7 @@ def _one_vessel(a: Body, b: Body, fitter: Fitter) -> Body | None:
             sample, skin = fitter.points(other, SAMPLE), 2 * inside.sighting.tolerance + 0.004
             radial = np.linalg.norm(sample[:, :2] - axis, axis=1)
             within = (radial < rim + skin) & (sample[:, 2] < own[:, 2].max() + skin)
-            is_content = other.is_convincing and np.median(radial) < 0.6 * rim
+            is_content = other.is_convincing and (np.median(radial) < 0.6 * rim or rim > LARGEST_BOWL)
             if within.mean() > 0.8 and rim < np.ptp(own, axis=0).max() and not is_content:
                 return a.joined(b)
     return None

@@ -30,11 +30,16 @@ def curvedness(table: Table) -> float:
     return float(waving if waving > max(sagging, 1) and _is_wavy(table) else sagging)
 
 
-def stands_out(part: Part, table: Table) -> bool:
-    """Whether it is more than a bump or a swell in the surface beneath it."""
-    if part.shape not in ("other", "cone"):
+def carries_something(table: Table, parts: list[Part], debris: Array) -> bool:
+    """A part, a wall or a bin: more than a bump or a swell in its own surface."""
+    if any(part.shape not in ("other", "cone") for part in parts):
         return True
-    points = apply(table.T_table_scan, some(part.points, 200))
+    lumps = [part.points for part in parts] + [debris] * (len(debris) > FEWEST_POINTS)
+    return any(_stands_out(lump, table) for lump in lumps)
+
+
+def _stands_out(lump: Array, table: Table) -> bool:
+    points = apply(table.T_table_scan, some(lump, 200))
     height = np.percentile(points[:, 2], 90) - table.height_at(*points[:, :2].mean(axis=0))
     span = np.linalg.norm(table.bounds[1] - table.bounds[0])
     swell = SWELL * table.noise if table.noise > ROUGHEST_TABLE * span and _is_wavy(table) else 0.0

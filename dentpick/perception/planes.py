@@ -12,6 +12,9 @@ SMALLEST_SHARE = 0.1  # of the scan that a plane must fill
 FEWEST_POINTS = 100
 MOST_PLANES = 5
 FEET = (0.008, 0.05)  # the heights at which something counts as standing on a plane
+LOWEST_TABLE = 0.35
+
+Frame = tuple[Array, Array]
 
 
 def supporting_plane(points: Array, sensor: Array) -> Array | None:
@@ -30,11 +33,26 @@ def supporting_plane(points: Array, sensor: Array) -> Array | None:
         free &= offsets > FEET[0]
     if len(planes) < 2:
         return planes[0] if planes else None
-    loose = points[free]
-    return max(planes, key=lambda plane: (_load(points[plane], loose, sensor) + 3) * np.sqrt(plane.sum()))
+    frames = [plane_frame(points[plane], sensor) for plane in planes]
+    claims = [
+        (_load(points[plane], points[free], frame) + 3)
+        * np.sqrt(plane.sum())
+        * _likelihood(frame, frames, sensor)
+        for plane, frame in zip(planes, frames, strict=True)
+    ]
+    return planes[int(np.argmax(claims))]
 
 
-def plane_frame(points: Array, sensor: Array) -> tuple[Array, Array]:
+def _likelihood(frame: Frame, frames: list[Frame], sensor: Array) -> float:
+    center, up = frame[0], frame[1][:, 2]
+    is_floor = any(axes[:, 2] @ up > 0.98 and (other - center) @ up > LOWEST_TABLE for other, axes in frames)
+    faces_down = (
+        not sensor.any() and up[1] > 0.2
+    )  # in the picture, as a wall does to a camera that looks down
+    return 0.01 if is_floor else 0.2 if faces_down else 1.0
+
+
+def plane_frame(points: Array, sensor: Array) -> Frame:
     """The middle of coplanar points, and a rotation whose z points to the sensor's side."""
     center = points.mean(axis=0)
     offsets = points - center
@@ -53,9 +71,9 @@ def _offsets_from_largest_plane(points: Array, among: Array, guesses: int) -> Ar
     return np.abs(points @ normals[best] - levels[best])
 
 
-def _load(plane: Array, loose: Array, sensor: Array) -> int:
+def _load(plane: Array, loose: Array, frame: Frame) -> int:
     """How many of the loose points stand just above the plane, within its bounds."""
-    center, axes = plane_frame(plane, sensor)
+    center, axes = frame
     low, high = np.percentile((plane - center) @ axes, [3, 97], axis=0)
     low[2], high[2] = FEET
     local = (loose - center) @ axes

@@ -1,6 +1,6 @@
 """How something was seen, and where the sensor saw nothing."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -41,6 +41,8 @@ class FreeSpace:
 
     def contradiction(self, solid: Solid, tolerance: float) -> float:
         """The share of a solid's outline through which the sensor saw something farther off."""
+        ragged = np.minimum(tolerance, 0.2 * solid.size)  # a noisy sensor draws outlines poorly too
+        solid = replace(solid, size=solid.size - ragged, edge_radius=0.0)
         points, normals = solid.surface(solid.size.max() / SAMPLES_ACROSS)
         facing = (unit(self._table.sensor - points) * normals).sum(axis=1)
         front = facing > 0.25

@@ -43,7 +43,8 @@ def _improve_on(halves: list[Body], body: Body, gaps: Array) -> bool:
     own = (on & (gaps[::-1] > body.sighting.tolerance)).sum(axis=1) / [len(half.members) for half in halves]
     is_plain = all(half.is_convincing for half in halves)
     least = body.fit + (1 if is_plain else 2) * SMALLEST_SHARE if body.is_primitive else CLOSE_FIT
-    return bool(own.min() > 0.7 and on.any(axis=0).mean() > max(least, CLOSE_FIT))
+    is_fold = not any(half.is_convincing for half in halves)  # two faces of one thing
+    return bool(not is_fold and own.min() > 0.7 and on.any(axis=0).mean() > max(least, CLOSE_FIT))
 
 
 def _cuts(body: Body, points: Array, normals: Array) -> Iterator[Array]:

@@ -16,15 +16,24 @@ from dentpick.sim.sensor import PRESETS, Sensor
 
 T_WORLD_CAMERA = look_at(np.array([0.05, -0.55, 0.6]), np.zeros(3))
 T_CAMERA_WORLD = invert(T_WORLD_CAMERA)
-WIDE_TABLE, SMALL_TABLE = Solid.box((3, 3, 0.03), (0, 0, -0.015)), Solid.box((0.45, 0.35, 0.03), (0, 0, -0.015))
+WIDE_TABLE, SMALL_TABLE = (
+    Solid.box((3, 3, 0.03), (0, 0, -0.015)),
+    Solid.box((0.45, 0.35, 0.03), (0, 0, -0.015)),
+)
 FLOOR, CRATE = Solid.box((9, 9, 0.1), (0, 0, -0.75)), Solid.box((0.3, 0.3, 0.3), (0.6, 0.7, -0.55))
 BACK_WALL, SIDE_WALL = Solid.box((9, 0.1, 4), (0, 0.23, 0)), Solid.box((0.1, 9, 4), (-0.3, 0, 0))
 ROOMS = {
     "a small table over a floor with a crate on it": [SMALL_TABLE, FLOOR, CRATE],
     "a table in a corner": [WIDE_TABLE, BACK_WALL, SIDE_WALL],
     "a small table against a wall": [SMALL_TABLE, FLOOR, BACK_WALL],
-    "a bin on a table": [WIDE_TABLE, *wall_solids(Place(center=(0, -0.03), size=(0.36, 0.3), wall_height=0.08))],
-    "a tray on a table": [WIDE_TABLE, *wall_solids(Place(center=(0, 0), size=(0.32, 0.2), wall_height=0.015))],
+    "a bin on a table": [
+        WIDE_TABLE,
+        *wall_solids(Place(center=(0, -0.03), size=(0.36, 0.3), wall_height=0.08)),
+    ],
+    "a tray on a table": [
+        WIDE_TABLE,
+        *wall_solids(Place(center=(0, 0), size=(0.32, 0.2), wall_height=0.015)),
+    ],
 }
 
 

@@ -1,0 +1,56 @@
+"""Telling parts from walls, the sides of bins and trays, and things beside the table."""
+
+import numpy as np
+from scipy.spatial import ConvexHull, KDTree
+
+from dentpick.cell.arrays import Array
+from dentpick.cell.voxels import thinned
+from dentpick.perception.bodies import Body, Fitter
+from dentpick.perception.table import Table
+
+SHORTEST_WALL, LOWEST_WALL = 0.35, 0.025  # a carton seen face on is shorter
+SHORTEST_RIM = 0.1
+SLIMNESS = 8  # length over thickness
+BESIDE_TABLE = 0.03
+NEAR_OUTLINE, ENCLOSED = 0.02, 0.85
+
+
+def without_furniture(bodies: list[Body], fitter: Fitter, table: Table) -> list[Body]:
+    bodies = [body for body in bodies if not body.is_speck and _is_over(table, fitter.points(body, 200))]
+    slim = {body: own for body in bodies if _is_slim(own := fitter.points(body, 3000))}
+    if slim and _enclose_the_table(np.concatenate(list(slim.values()))[:, :2]):
+        return [body for body in bodies if body not in slim]
+    return [body for body in bodies if not (body in slim and _is_tall(slim[body]))]
+
+
+def _is_over(table: Table, points: Array) -> bool:
+    low, high = table.bounds[:, :2] + [[-BESIDE_TABLE], [BESIDE_TABLE]]
+    return bool(((points[:, :2] > low) & (points[:, :2] < high)).all(axis=1).mean() >= 0.3)
+
+
+def _is_slim(points: Array) -> bool:
+    """Seen from above, it is a line, straight or not."""
+    *across, height = np.ptp(points, axis=0)
+    span = float(np.hypot(*across))
+    if span < SHORTEST_RIM:
+        return False
+    cell = span / 60
+    thickness = len(thinned(points * (1, 1, 0), cell)) * cell**2 / span
+    return bool(span > SLIMNESS * thickness and height > thickness / 2)
+
+
+def _is_tall(points: Array) -> bool:
+    *across, height = np.ptp(points, axis=0)
+    return bool(np.hypot(*across) > SHORTEST_WALL and height > LOWEST_WALL)
+
+
+def _enclose_the_table(flat: Array) -> bool:
+    """As a tray's rim does, and rods that lie about do not."""
+    hull = ConvexHull(flat, qhull_options="QJ")
+    corners = flat[np.append(hull.vertices, hull.vertices[0])]
+    along = np.append(0, np.linalg.norm(np.diff(corners, axis=0), axis=1).cumsum())
+    outline = np.column_stack(
+        [np.interp(np.linspace(0, along[-1], 100), along, column) for column in corners.T]
+    )
+    gaps, _ = KDTree(flat).query(np.vstack([outline, outline.mean(axis=0)]))
+    return bool((gaps[:-1] < NEAR_OUTLINE).mean() > ENCLOSED and gaps[-1] > 2 * NEAR_OUTLINE)
