@@ -76,6 +76,12 @@ class MeshSolid(Solid):
     def extreme(self, direction: Array) -> float:
         return float((self.corners @ direction).max())
 
+    def underside(self) -> Array:
+        """That of its convex hull, on which it rests."""
+        planes = self.model.hull_planes
+        normals, gaps = self._from_model(planes[:, :3]), -planes @ np.append(self.model.centroid, 1)
+        return np.asarray(normals[(-normals[:, 2] / gaps).argmax()])
+
     def trace(self, starts: Array, directions: Array, limit: float) -> Array:
         return self.hits(starts, directions, limit)[0]
 

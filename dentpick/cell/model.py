@@ -30,7 +30,8 @@ class Model:
         self.mesh = mesh
         self.tree = build_tree(np.array(mesh.triangles))
         self.is_closed = bool(mesh.is_watertight)
-        self.corners = np.array(mesh.vertices[ConvexHull(mesh.vertices, qhull_options="QJ").vertices])
+        hull = ConvexHull(mesh.vertices, qhull_options="QJ")
+        self.corners, self.hull_planes = np.array(mesh.vertices[hull.vertices]), hull.equations
         self.centroid = np.array(mesh.center_mass if self.is_closed else mesh.centroid)
         self.span = float(np.ptp(self.corners, axis=0).max())
         self._samples: dict[float, tuple[Array, Array]] = {}

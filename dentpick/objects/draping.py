@@ -39,11 +39,13 @@ def draw_draped_defect(solid: MeshSolid, size: DefectSize, rng: np.random.Genera
     """A defect anywhere on the mesh: of that size, or smaller if no face or wall has room for it."""
     solid, style = solid.at(np.eye(4)), draw_style(size, rng)
     points, normals = solid.surface(solid.size.max() / 60)
+    walls = solid.trace(points[::20] - 1e-6 * normals[::20], -normals[::20], 1.0)
+    depth = min(size.depth, 0.99 * DEEPEST * float(np.median(walls)))
     for scale in SHRINKING ** np.arange(8):
         for i in rng.integers(len(points), size=TRIES):
             site = Site(points[i], normals[i], False, rng.uniform(0, math.tau))
             length, width = size.length * scale, size.width * (scale if size.kind == "dent" else 1)
-            defect = _fitted(Defect(size.kind, site, length, width, size.depth * scale, *style), solid)
+            defect = _fitted(Defect(size.kind, site, length, width, depth * scale, *style), solid)
             if defect:
                 return defect
     raise InputError(f"a {size.kind} fits on no face of this part")

@@ -104,6 +104,7 @@ def test_every_resting_pose_is_stable_in_the_physics(example_cell, bench):
         assert len(solids) == count
         for solid in solids:
             solid = solid.at(rigid(position=(0, 0, solid.size[2] / 2)))
+            assert solid.underside() == pytest.approx([0, 0, -1], abs=1e-3)
             world.reset([Workpiece(name, solid)])
             world.wait(0.5)
             assert np.abs(world.solid(0).corners - solid.corners).max() < 0.0006

@@ -156,7 +156,7 @@ def test_a_part_with_no_reference_is_picked_by_its_own_points(designs, made, ben
 
 
 def test_a_part_that_runs_out_of_the_picture_is_left(designs, made, look):
-    scan = look(made(designs["bushing"](), x=0.28))
+    scan = look(made(designs["clamp"](), x=0.28))
     refusal = plan(replace(scan, T_world_scan=None), "pick the part")
     assert refusal.status == "no_match"
     assert "out of the picture" in refusal.message

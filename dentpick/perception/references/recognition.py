@@ -6,6 +6,7 @@ import numpy as np
 
 from dentpick.cell.arrays import Array
 from dentpick.cell.config import Cell
+from dentpick.cell.solid import Solid
 from dentpick.cell.transforms import apply, invert
 from dentpick.perception.bodies import Body
 from dentpick.perception.guesses import bounding_box
