@@ -65,7 +65,7 @@ class ScanPicture:
     def _label(self, part: Part, taken: Array) -> None:
         """Below the part or above it, whichever hides fewer of the `taken` pixels."""
         lines = [
-            f"{part.id} {part.shape}: {part.verdict}",
+            f"{part.id} {part.kind}: {part.verdict}",
             *(defect.describe().replace("×", "x") for defect in part.defects[:3]),
         ]
         outline, height = self._project(part.points), 20 * len(lines)
