@@ -1,4 +1,5 @@
 import os
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -50,6 +51,19 @@ def part():
         return Workpiece(shape, solid.at(rigid(rotation(Z, yaw), (x, y, solid.size[2] / 2))), defects)
 
     return build
+
+
+@pytest.fixture(scope="session")
+def tipped():
+    """A part turned about a level axis through its centre, and set down at that height."""
+
+    def turn(workpiece, angle, heading=0.0, height=0.0):
+        solid, axis = workpiece.solid, rotation(Z, heading)[:, 1]
+        solid = solid.moved(rigid(rotation(axis, angle), solid.center) @ rigid(position=-solid.center))
+        lowest = solid.surface(0.001)[0][:, 2].min()
+        return replace(workpiece, solid=solid.moved(rigid(position=(height - lowest) * Z)))
+
+    return turn
 
 
 class Bench:

@@ -188,6 +188,7 @@ class InspectionConfig(Section):
     reject_dent_depth: Depth = 0.0003
     reject_scratch_depth: Depth = 0.0003
     max_detectable_depth: Depth = 0.001
+    max_spacing: Depth = 0.0018
 
 
 class PartConfig(Section):

@@ -10,6 +10,7 @@ from dentpick.cell.transforms import Z
 from dentpick.perception.bodies import GOOD_FIT, SAMPLE, Body, Fitter
 from dentpick.perception.extents import Extent
 from dentpick.perception.joins import joined_up
+from dentpick.perception.one_piece import in_whole_pieces
 from dentpick.perception.seams import split_at_seams
 from dentpick.perception.segments import convex_segments, find_patches
 from dentpick.perception.splits import split_in_two
@@ -57,6 +58,7 @@ class Assembler:
                 self._bodies.append(scrap)
         bodies = self._bodies
         bodies = [piece for body in bodies for piece in split_at_seams(body, self._fitter)]
+        bodies = in_whole_pieces(bodies, self._fitter)
         reaches = {body: _reach(body.extent) for body in bodies if body.extent and body.is_primitive}
         return [
             self._fitter.apart_from(body, [solid for other, solid in reaches.items() if other is not body])

@@ -33,6 +33,7 @@ class Body:
     is_primitive: bool = False
     is_hollow: bool = False
     is_in_full_view: bool = False
+    is_one_piece: bool = False  # though several solids make it up
 
     @property
     def solid(self) -> Solid:

@@ -56,7 +56,7 @@ class Extent:
 
     def standing_on(self, floor: float) -> Solid:
         under = self.open_side_towards(-Z)
-        return self.closed(*under, self.side_height(*under) - floor).solid if under else self.solid
+        return self.closed(*under, -self.solid.extreme(-Z) - floor).solid if under else self.solid
 
 
 def close_sides(solid: Solid, points: Array, tolerance: float, sighting: Sighting) -> Extent:

@@ -1,5 +1,6 @@
 """How far solids go on where other parts hide them."""
 
+import math
 from collections.abc import Iterator
 
 import numpy as np
@@ -39,7 +40,7 @@ def _settled(extent: Extent, body: Body, neighbours: list[Extent], free_space: F
     under = extent.open_side_towards(-Z)
     if under is None:
         return extent
-    floor, tolerance, bottom = body.sighting.floor, body.sighting.tolerance, extent.side_height(*under)
+    floor, tolerance, bottom = body.sighting.floor, body.sighting.tolerance, -extent.solid.extreme(-Z)
     drop = bottom - floor
     if drop > OVERLAP + tolerance + 0.002:
         if _ends_in_the_air(extent, under, body, free_space):
@@ -79,6 +80,8 @@ def _grown(extent: Extent, body: Body, others: list[Solid], free_space: FreeSpac
         if stop is not None and (axis, side) == extent.open_side_towards(Z):  # it carries that part
             gap = -others[stop].extreme(-Z) - extent.side_height(axis, side)
             extent = extent.closed(axis, side, max(gap - OVERLAP, 0))
+        elif stop is None and (fall := _way_to_the_table(extent, axis, side, body)) < room + INSET:
+            extent = extent.closed(axis, side, fall)
         else:
             rooms[axis, side] = room
     size = extent.solid.size
@@ -91,6 +94,14 @@ def _grown(extent: Extent, body: Body, others: list[Solid], free_space: FreeSpac
         return extent.solid, not spare.any()
     wanted = np.clip((size.max() if can_be_cube else (size.sum() - size) / 2) - size, 0, spare)
     return extent.stretched(rooms * (wanted / np.maximum(spare, STEP))[:, None]), False
+
+
+def _way_to_the_table(extent: Extent, axis: int, side: int, body: Body) -> float:
+    """How far a side of a leaning solid must move out for its lower edge to stand there."""
+    descent = -SIDES[side] * extent.solid.pose[2, axis]
+    if extent.solid.form == CONE or descent < 0.2:
+        return math.inf
+    return max(float((-extent.solid.extreme(-Z) - body.sighting.floor) / descent), 0.0)
 
 
 def _room(

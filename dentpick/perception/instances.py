@@ -63,7 +63,7 @@ def find_instances(
     for body in bodies:
         if not body.is_primitive:
             box = longest_side_first(bounding_box(points[body.members], body.sighting.floor))
-            is_one = is_one_stretch(points[body.members], body.sighting)
+            is_one = body.is_one_piece or is_one_stretch(points[body.members], body.sighting)
             instances.append(Instance("other", box, body.fit, body.members, is_one_body=is_one))
             unclaimed[body.members] = False
     primitives = [body for body in bodies if body.is_primitive]

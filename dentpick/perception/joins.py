@@ -1,6 +1,8 @@
 """When two stretches of surface belong to one part."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from scipy.spatial import KDTree
@@ -18,20 +20,27 @@ MOST_OF_IT = 0.6
 
 
 def joined_up(bodies: list[Body], fitter: Fitter) -> list[Body]:
-    for join in _continued, _one_lump, _one_vessel:
-        bodies, host = sorted(bodies, key=lambda body: -len(body.members)), 0
-        while host < len(bodies):
-            pairs = ((k, join(bodies[host], bodies[k], fitter)) for k in range(host + 1, len(bodies)))
-            guest, joined = next((pair for pair in pairs if pair[1]), (0, None))
-            if joined:
-                bodies[host] = joined
-                del bodies[guest]
-            else:
-                host += 1
+    for join in partial(_continued, all_bodies=bodies), _one_lump, _one_vessel:
+        bodies = _merged(bodies, join, fitter)
     return bodies
 
 
-def _continued(host: Body, guest: Body, fitter: Fitter) -> Body | None:
+def _merged(
+    bodies: list[Body], join: Callable[[Body, Body, Fitter], Body | None], fitter: Fitter
+) -> list[Body]:
+    bodies, host = sorted(bodies, key=lambda body: -len(body.members)), 0
+    while host < len(bodies):
+        pairs = ((k, join(bodies[host], bodies[k], fitter)) for k in range(host + 1, len(bodies)))
+        guest, joined = next((pair for pair in pairs if pair[1]), (0, None))
+        if joined:
+            bodies[host] = joined
+            del bodies[guest]
+        else:
+            host += 1
+    return bodies
+
+
+def _continued(host: Body, guest: Body, fitter: Fitter, all_bodies: list[Body]) -> Body | None:
     """One solid on both sides of something that hides its middle or its corner."""
     if not host.extent or host.fit < GOOD_FIT or (host.is_in_full_view and guest.is_in_full_view):
         return None
@@ -42,7 +51,17 @@ def _continued(host: Body, guest: Body, fitter: Fitter) -> Body | None:
         return None
     joined = fitter.any_way_up(host.joined(guest))
     holds_both = joined.is_primitive and joined.fit > host.fit - 0.05
-    return joined if holds_both and fitter.share_on(joined.solid, guest) > MOST_OF_IT else None
+    if not holds_both or fitter.share_on(joined.solid, guest) < MOST_OF_IT:
+        return None
+    others = (
+        body for body in all_bodies if body.is_convincing and not np.isin(body.members[0], joined.members)
+    )
+    return None if any(_runs_through(joined, other) for other in others) else joined
+
+
+def _runs_through(body: Body, other: Body) -> bool:
+    heights = body.solid.distance(other.solid.surface(other.solid.size.max() / 12)[0])
+    return bool((heights < -2 * body.sighting.tolerance - 0.004).mean() > 0.05)
 
 
 def _may_be_another_face(host: Body, guest: Body) -> bool:

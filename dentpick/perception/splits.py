@@ -12,13 +12,10 @@ from dentpick.perception.robust import some
 CLOSE_FIT = 0.92
 SMALLEST_SHARE = 0.04
 THINNEST_HALF = 0.015
-NEAR_THE_JOINT = 0.005
-FLUSH = 0.98  # cosine between normals
-LEAST_RELIEF = 0.00008
 
 
 def split_in_two(body: Body, fitter: Fitter) -> list[Body]:
-    """Two primitives if they explain it and a joint shows between them; else the body as it is."""
+    """Two primitives if they explain it better; else the body as it is."""
     if not body.extent or (body.is_primitive and body.fit > 1 - SMALLEST_SHARE):
         return [body]
     points, normals = fitter.points(body), fitter.normals(body)
@@ -31,7 +28,7 @@ def split_in_two(body: Body, fitter: Fitter) -> list[Body]:
                 break
             gaps = np.array([half.solid.distance(points) for half in halves])
             if all(half.is_primitive for half in halves) and _improve_on(halves, body, gaps):
-                return halves if _shows_joint(points, normals, gaps, halves[0]) else [body]
+                return halves
             worse = int(halves[1].fit < halves[0].fit)  # keeps only what it explains
             first = (gaps[worse] < body.sighting.tolerance) & (gaps[worse] < gaps[1 - worse])
     return [body]
@@ -91,22 +88,3 @@ def _tightest_cut(local: Array, axis: int) -> tuple[float, float]:
     along = ordered[:, axis]
     volumes = before + after[::-1] + (np.minimum(along - along[0], along[-1] - along) < THINNEST_HALF)
     return float(volumes.min()), float(along[volumes.argmin()])
-
-
-def _shows_joint(points: Array, normals: Array, gaps: Array, first: Body) -> bool:
-    """A face that crosses from one solid to the other with no step or groove makes them one piece."""
-    across = gaps[0] - gaps[1]
-    near = (np.abs(across) < NEAR_THE_JOINT) & (gaps.min(axis=0) < first.sighting.tolerance)
-    points, normals, across = points[near], normals[near], across[near]
-    alike = normals @ some(normals, 40).T > FLUSH
-    support = np.minimum(alike[across < 0].sum(axis=0), alike[across > 0].sum(axis=0))
-    if not len(support) or support.max() < 40:
-        return True
-    face = alike[:, support.argmax()]
-    heights = points[face] @ np.median(
-        first.solid.distance_and_normal(points[face & (across < 0)])[1], axis=0
-    )
-    strips = ((across[face] + NEAR_THE_JOINT) / first.sighting.pitch).astype(int)
-    counts = np.bincount(strips)
-    profile = np.bincount(strips, heights)[counts >= 8] / counts[counts >= 8]
-    return not len(profile) or bool(np.ptp(profile) > max(LEAST_RELIEF, 1.2 * first.sighting.noise))

@@ -1,5 +1,6 @@
 """From findings to a verdict on the part."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -15,9 +16,11 @@ from dentpick.perception.heat import defect_map_of, squash
 from dentpick.perception.marks import find_marks
 from dentpick.perception.parts import Part
 from dentpick.perception.residuals import Residuals, measure_residuals
+from dentpick.perception.robust import median
 from dentpick.perception.surfaces import PrimitiveSurface, Surface
 
 LEAST_SEEN = 0.05
+HOLE_DEPTH = 0.01  # what is deeper, and narrow for its depth, may have been drilled
 ARTEFACT_DEPTH = 8.0  # in standard deviations of the noise
 ABSORBED_NOISE = 1.5  # a free-form fit follows smooth noise, and so understates it by about this
 LEAST_SMOOTH = 0.5  # of an unknown shape's points
@@ -57,9 +60,17 @@ def _judge(
     understated = ABSORBED_NOISE if is_unknown and correlation.is_smoothed else 1.0
     detectable = max(understated * detectable_depth(residuals, correlation), limits.reject_scratch_depth)
     too_coarse = detectable > max(limits.max_detectable_depth, limits.reject_scratch_depth)
+    spacing = residuals.pitch / math.sqrt(median(residuals.rays.facing[residuals.judged]))
+    too_sparse = spacing > limits.max_spacing
     if too_coarse:
         flaws = [flaw for flaw in flaws if _is_unmistakable(flaw, residuals, correlation)]
     flaws, maybe_designed = sort_out(flaws, residuals)
+    holes = [
+        flaw
+        for flaw in flaws
+        if not part.match and flaw.defect.depth > max(HOLE_DEPTH, flaw.defect.width / 2)
+    ]
+    flaws = [flaw for flaw in flaws if not any(flaw is hole for hole in holes)]
     certain = [flaw for flaw in flaws if flaw.is_certain]
     judged_area = float((1 / residuals.rays.facing[residuals.judged]).sum()) * residuals.pitch**2
     seen = min(1.0, judged_area / residuals.surface.area)
@@ -69,9 +80,11 @@ def _judge(
         if too_coarse:
             demanded = limits.max_detectable_depth * 1e3
             reason = f"the scan is too noisy or sparse to show a scratch {demanded:g} mm deep"
+        elif too_sparse:
+            reason = f"its points lie {spacing * 1e3:.1f} mm apart, so a scratch can run between them"
         elif flaws:
             reason = f"a possible {flaws[0].defect.kind} does not stand clear of the noise"
-        elif maybe_designed:
+        elif maybe_designed or holes:
             reason = "a hollow or ridge may be designed or may be damage: only a reference can tell"
         elif is_unknown and residuals.judged.mean() < LEAST_SMOOTH:
             reason = part.reason
@@ -83,7 +96,7 @@ def _judge(
         reason=reason,
         score=float(squash(np.float64(strongest))),
         seen=seen,
-        detectable_depth=detectable,
+        detectable_depth=math.inf if too_sparse and not too_coarse else detectable,
         defects=tuple(flaw.defect.moved(residuals.surface.bounds.pose) for flaw in certain),
         defect_map=defect_map_of(residuals, found.evidence, certain),
     )

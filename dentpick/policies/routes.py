@@ -106,7 +106,9 @@ class RoutePlanner:
         tallest = max([*tops, *(place.wall_height for place in workspace.cell.places.values())])
         rise = max(tallest + CARRY_GAP + self._part.solid.extreme(-Z), HOVER_GAP)
         away = self._away_from_neighbours()
-        slants = [] if away is None else np.tan(SLANTS) if away.any() else [0.0]
+        if away is None:
+            return
+        slants = np.tan(SLANTS) if away.any() else [0.0]
         for extra in DETOURS:
             for slant in slants:
                 yield rigid(position=rise * slant * away + (rise + extra) * Z) @ self._grasp.pose

@@ -23,7 +23,7 @@ def row_of(part, **defect):
     ]
 
 
-@pytest.mark.parametrize("name", ["fine.pcd", "rough.pcd", "unordered_mm.ply"])
+@pytest.mark.parametrize("name", ["fine.pcd", "rough.pcd", "touching.pcd", "unordered_mm.ply"])
 def test_scans_from_another_generator(outside_data, name):
     path = outside_data / "made" / name
     parts, truths = (
