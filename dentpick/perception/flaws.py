@@ -11,8 +11,11 @@ from dentpick.perception.detector import SIGNIFICANT, Finding, detect
 from dentpick.perception.measurement import measure_defect
 from dentpick.perception.parts import Defect
 from dentpick.perception.residuals import Residuals
+from dentpick.perception.surfaces import PrimitiveSurface
 
+CERTAIN = SIGNIFICANT + 0.4  # between the two, noise is as likely a cause as damage
 PIECE_GAP = 4.0  # in template units
+EDGE_BAND, EDGE_RELIEF = 0.0025, 0.0008
 HIGHEST_RIM = 0.3  # of the depth
 
 
@@ -26,7 +29,7 @@ class Flaw:
 
     @property
     def is_certain(self) -> bool:
-        return self.significance >= SIGNIFICANT
+        return self.significance >= CERTAIN
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,9 +62,23 @@ def _search_below(
     detection = detect(residuals, correlation, marks, rejecting_depth["other"])
     measured = [_measured(finding, residuals) for finding in detection.findings]
     rejecting = [flaw for flaw in measured if flaw.defect.depth >= rejecting_depth[flaw.defect.kind]]
+    rejecting = [
+        replace(flaw, significance=min(flaw.significance, SIGNIFICANT))
+        if _may_be_the_edge(flaw, residuals)
+        else flaw
+        for flaw in rejecting
+    ]
     certain = _merged([flaw for flaw in rejecting if flaw.is_certain], residuals)
     doubtful = [flaw for flaw in rejecting if not flaw.is_certain]
     return Search(certain + doubtful, detection.strongest, detection.evidence)
+
+
+def _may_be_the_edge(flaw: Flaw, residuals: Residuals) -> bool:
+    """Where a side is fitted a little too far out, the true edge looks like a shallow groove."""
+    along_edge = (residuals.rays.to_edge[flaw.members] < EDGE_BAND).mean() > 0.7
+    return bool(
+        along_edge and flaw.defect.depth < EDGE_RELIEF and isinstance(residuals.surface, PrimitiveSurface)
+    )
 
 
 def _measured(finding: Finding, residuals: Residuals) -> Flaw:
