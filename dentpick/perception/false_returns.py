@@ -9,6 +9,7 @@ LEAST_OFFSET = 1.6  # along the ray, in template units
 REACH, DEEP = 1.8, 3.0  # in pitches
 SUSPECT, SUPPORTING = 10.0, 3.0  # in standard deviations
 LONGEST_RUN = 2
+OPEN_FACE = 0.55
 
 
 def false_returns(
@@ -18,7 +19,9 @@ def false_returns(
     sigmas = depths / noise
     suspects = np.flatnonzero((np.abs(sigmas) > SUSPECT) & (np.abs(depths) > LEAST_OFFSET * unit * facing))
     runs = np.where(np.abs(depths[suspects]) > DEEP * pitch, 2, 1)  # two may fall side by side
-    return suspects[_supporters(buckets, REACH * pitch, sigmas, suspects) <= runs * LONGEST_RUN]
+    lone = suspects[_supporters(buckets, REACH * pitch, sigmas, suspects) <= runs * LONGEST_RUN]
+    # On a steep face a true defect gets a few lone points too. If no open face has any, those are true.
+    return lone if (facing[lone] > OPEN_FACE).any() else lone[:0]
 
 
 @kernel
