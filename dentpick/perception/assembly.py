@@ -1,12 +1,13 @@
 """From clusters of points to one body for each part."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
 
 from dentpick.cell.distance import CONE
 from dentpick.cell.solid import Solid
-from dentpick.cell.transforms import Z
+from dentpick.cell.transforms import Z, unit
 from dentpick.perception.bodies import GOOD_FIT, SAMPLE, Body, Fitter
 from dentpick.perception.extents import Extent
 from dentpick.perception.joins import joined_up
@@ -38,9 +39,7 @@ class Assembler:
             return
         whole = self._fitter.upright(cluster)
         if self._is_one_part(whole):
-            self._bodies.append(
-                replace(whole, is_in_full_view=whole.fills_outline and not whole.lacks_a_face)
-            )
+            self._bodies.append(replace(whole, is_in_full_view=not whole.lacks_a_face))
             return
         patches = find_patches(self._fitter.points(cluster), cluster.sighting)
         for segment in convex_segments(patches, cluster.sighting):
@@ -51,7 +50,13 @@ class Assembler:
                 self._bodies += [body] if self._is_one_part(body) else split_in_two(body, self._fitter)
 
     def finish(self) -> list[Body]:
-        self._bodies = joined_up(self._bodies, self._fitter)
+        bodies = [
+            replace(body, is_in_full_view=False)
+            if body.is_in_full_view and self._may_be_screened(body)
+            else body
+            for body in self._bodies
+        ]
+        self._bodies = joined_up(bodies, self._fitter)
         for scrap in [body for body in self._bodies if not body.is_primitive]:  # its host may have come later
             self._bodies.remove(scrap)
             if not self._join_a_host(scrap):
@@ -67,6 +72,15 @@ class Assembler:
             for body in bodies
         ]
 
+    def _may_be_screened(self, body: Body) -> bool:
+        """Its outline has gaps, and another body stands before it or beside it in the picture."""
+        others = [self._fitter.points(other, 150) for other in self._bodies if other is not body]
+        if body.fills_outline or not others:
+            return False
+        points, solid = np.concatenate(others), body.solid
+        grown = replace(solid, size=solid.size + 2 * UNCERTAIN_END + 8 * body.sighting.pitch)
+        return bool(np.isfinite(grown.trace(points, unit(points - body.sighting.sensor), 1.0)).any())
+
     def _is_one_part(self, body: Body) -> bool:
         if not body.is_primitive or body.fit < 1 - LARGEST_DENT:
             return False
@@ -76,8 +90,9 @@ class Assembler:
     def _join_a_host(self, guest: Body) -> bool:
         """Give the points to a body whose solid already holds them."""
         sample, skin = self._fitter.points(guest, SAMPLE), guest.sighting.tolerance + 0.0015
+        x, y, _ = sample.mean(axis=0).tolist()
         for k, host in enumerate(self._bodies):
-            if host.extent and host.fit >= GOOD_FIT:
+            if host.extent and host.fit >= GOOD_FIT and _may_reach(host.solid, x, y):
                 standing = host.extent.standing_on(host.sighting.floor)
                 heights, deepest = host.solid.distance(sample), np.inf if host.is_primitive else DEEPEST_DENT
                 held = ((heights < skin) & (heights > -deepest)) | (np.abs(standing.distance(sample)) < skin)
@@ -85,6 +100,10 @@ class Assembler:
                     self._bodies[k] = replace(host, members=host.joined(guest).members)
                     return True
         return False
+
+
+def _may_reach(solid: Solid, x: float, y: float) -> bool:
+    return math.dist(solid.center[:2], (x, y)) < math.hypot(*solid.size) / 2 + UNCERTAIN_END
 
 
 def _reach(extent: Extent) -> Solid:

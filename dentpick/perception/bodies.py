@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from dentpick.cell.arrays import Array
-from dentpick.cell.distance import BOX
+from dentpick.cell.distance import BOX, CONE, CYLINDER
 from dentpick.cell.solid import Solid
 from dentpick.cell.transforms import Z, unit
 from dentpick.perception.extents import SIDES, SQUARELY_SEEN, Extent
@@ -18,7 +18,8 @@ FEWEST_POINTS, FEWEST_IF_LEANING = 60, 400
 SMALLEST_AREA = 1e-4  # as the sensor sees it
 GOOD_FIT = 0.8
 MOST_SEEN_THROUGH = 0.07
-FULL_OUTLINE = 0.9  # a solid whose outline is this full of its own points needs no look at the free space
+# A solid whose outline is this full of its own points needs no look at the free space.
+FULL_OUTLINE = {BOX: 0.86, CYLINDER: 0.85, CONE: 0.78}
 SAMPLE = 300
 HOLLOW = -0.1
 SUNK = 0.008
@@ -52,7 +53,7 @@ class Body:
     @property
     def fills_outline(self) -> bool:
         outline = self.solid.silhouette(unit(self.sighting.sensor - self.solid.center))
-        return self.fit * len(self.members) * self.sighting.pitch**2 > FULL_OUTLINE * outline
+        return self.fit * len(self.members) * self.sighting.pitch**2 > FULL_OUTLINE[self.solid.form] * outline
 
     @property
     def lacks_a_face(self) -> bool:

@@ -1,5 +1,7 @@
 """Telling parts from walls, the sides of bins and trays, and things beside the table."""
 
+import math
+
 import numpy as np
 from scipy.spatial import ConvexHull, KDTree
 
@@ -16,8 +18,9 @@ NEAR_OUTLINE, ENCLOSED = 0.02, 0.85
 
 
 def without_furniture(bodies: list[Body], fitter: Fitter, table: Table) -> list[Body]:
-    bodies = [body for body in bodies if not body.is_speck and _is_over(table, fitter.points(body, 200))]
-    slim = {body: own for body in bodies if _is_slim(own := fitter.points(body, 3000))}
+    bodies = [body for body in bodies if not body.is_speck and _is_over(table, fitter.points(body, 30))]
+    long = [body for body in bodies if not body.is_primitive or math.hypot(*body.solid.size) > SHORTEST_RIM]
+    slim = {body: own for body in long if _is_slim(own := fitter.points(body, 3000))}
     if slim and _enclose_the_table(np.concatenate(list(slim.values()))[:, :2]):
         return [body for body in bodies if body not in slim]
     return [body for body in bodies if not (body in slim and _is_tall(slim[body]))]

@@ -36,7 +36,7 @@ def find_instances(
     if len(points) < FEWEST_POINTS:
         return [], np.empty(0, int)
     pitch = point_pitch(flatten(points, sensor, some(points, 100).mean(axis=0)))
-    free_space = FreeSpace(table, pitch)
+    free_space = FreeSpace(table, points, pitch)
     assembler = Assembler(fitter := Fitter(points, free_space))
     instances: list[Instance] = []
     unclaimed, is_stray = np.ones(len(points), bool), np.ones(len(points), bool)

@@ -135,6 +135,7 @@ class Part:
             "name": self.name,
             "center": rounded(self.center),
             "size": rounded(self.size),
+            "partly_hidden": self.is_partly_hidden,
             "verdict": self.verdict,
             "reason": self.reason,
             "score": round(self.score, 4),

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from dentpick.cell.arrays import Array
-from dentpick.cell.distance import BOX, CONE
+from dentpick.cell.arrays import Array, kernel
+from dentpick.cell.distance import BOX, CONE, Dims, distance, to_local
 from dentpick.cell.transforms import apply, invert, unit
 from dentpick.perception.bodies import Body, Fitter
 from dentpick.perception.robust import some, spread
@@ -25,17 +25,14 @@ NOISIEST = 0.0005  # beyond this no seam shows, and the steps of quantised depth
 def split_at_seams(body: Body, fitter: Fitter) -> list[Body]:
     if not (body.extent and body.is_primitive) or body.solid.form == CONE or body.sighting.noise > NOISIEST:
         return [body]
-    points, T_solid_table = fitter.points(body, MOST_POINTS), invert(body.solid.pose)
-    heights, normals = body.solid.distance_and_normal(points)
-    facing = normals @ unit(body.sighting.sensor - body.solid.center)
-    local, open_face = apply(T_solid_table, points), facing > GLANCING
-    sunken = (-heights / max(spread(some(heights, 300)), NOISE_FLOOR)).clip(-3, 3)
-    for axis in range(3) if body.solid.form == BOX else [2]:
-        half = body.solid.size[axis] / 2
-        inner = open_face & (np.abs(local[:, axis]) < half - SHORTEST_PART)
-        seam = (
-            _seam(local[inner], sunken[inner], axis, half, body.sighting.pitch) if inner.sum() > 300 else None
-        )
+    solid, pitch = body.solid, body.sighting.pitch
+    points, T_solid_table = fitter.points(body, MOST_POINTS), invert(solid.pose)
+    noise = max(spread(solid.distance(some(points, 300))), NOISE_FLOOR)
+    gaze = unit(apply(T_solid_table, body.sighting.sensor))
+    local, sunken, scores = _girths(solid.form, solid.dims, solid.pose, points, gaze, noise, pitch)
+    for axis in range(3) if solid.form == BOX else [2]:
+        half = solid.size[axis] / 2
+        seam = _seam(local, sunken, scores[axis], axis, half, pitch)
         if seam is not None:
             first = apply(T_solid_table, fitter.points(body))[:, axis] < seam
             halves = [
@@ -46,17 +43,43 @@ def split_at_seams(body: Body, fitter: Fitter) -> list[Body]:
     return [body]
 
 
-def _seam(local: Array, sunken: Array, axis: int, half: float, pitch: float) -> float | None:
+@kernel
+def _girths(
+    form: int, dims: Dims, pose: Array, points: Array, gaze: Array, noise: float, pitch: float
+) -> tuple[Array, Array, Array]:
+    """The points on open faces, how sunken each is, and along each axis how sunken each girth is.
+
+    Girths are half a pitch apart from the low end on, and a pitch and a half wide.
+    """
+    local, sunken, count = np.empty((len(points), 3)), np.empty(len(points)), 0
+    sums = np.zeros((3, int(4 * max(dims[0], dims[1], dims[2]) / pitch) + 3))
+    counts = np.ones_like(sums)
+    for i in range(len(points)):
+        at = to_local(pose, points[i, 0], points[i, 1], points[i, 2])
+        height, nx, ny, nz = distance(form, dims, *at)
+        if nx * gaze[0] + ny * gaze[1] + nz * gaze[2] > GLANCING:
+            sunken[count] = min(max(-height / noise, -3.0), 3.0)
+            for axis in range(3):
+                local[count, axis] = at[axis]
+                if abs(at[axis]) < dims[axis] - SHORTEST_PART:
+                    nearest = int(2 * (at[axis] + dims[axis]) / pitch + 0.5)
+                    for girth in range(max(nearest - 1, 0), nearest + 2):
+                        sums[axis, girth] += sunken[count]
+                        counts[axis, girth] += 1
+            count += 1
+    return local[:count], sunken[:count], sums / np.sqrt(counts)
+
+
+def _seam(local: Array, sunken: Array, scores: Array, axis: int, half: float, pitch: float) -> float | None:
     """Where along the axis a groove runs round all that shows of the solid."""
-    along = (local[:, axis] - local[:, axis].min()) / (pitch / 2)
-    sums, counts = (np.convolve(np.bincount(along.astype(int), each), (1, 1, 1)) for each in (sunken, None))
-    scores = sums / np.sqrt(counts + 1)
-    grooves = local[:, axis].min() + (np.flatnonzero(scores > STANDS_OUT * STRETCHES**0.5) - 0.5) * pitch / 2
-    if not len(grooves) or not _divide_evenly(
-        grooves, local[:, axis].min() + (scores.argmax() - 0.5) * pitch / 2, half
+    if scores.max() < STANDS_OUT * STRETCHES**0.5:
+        return None
+    deepest = scores.argmax() * pitch / 2 - half
+    if not _divide_evenly(
+        np.flatnonzero(scores > STANDS_OUT * STRETCHES**0.5) * pitch / 2 - half, float(deepest), half
     ):
         return None
-    off = (along - scores.argmax() + 0.5) / 2  # in pitches
+    off = (local[:, axis] - deepest) / pitch
     groove, banks = np.flatnonzero(np.abs(off) < 0.75), [np.abs(off - side) < 2 for side in (-4.5, 4.5)]
     section = local[:, [axis - 1, axis - 2]]
     outward = section.mean(axis=0)

@@ -6,13 +6,14 @@ from functools import cached_property
 import numpy as np
 
 from dentpick.cell.arrays import Array, kernel
-from dentpick.cell.distance import to_local
 from dentpick.cell.solid import Solid
 from dentpick.cell.transforms import apply, frame_with_z, invert, rigid, unit
+from dentpick.perception.robust import some
 from dentpick.perception.table import Table
 
 WIDEST_SLOPE = 1.5  # of a ray from the middle of the view
-MOST_CELLS = 1500
+FINEST_CELL = 0.002  # in slope
+MARGIN = 0.06
 SAMPLES_ACROSS = 16
 
 
@@ -34,10 +35,12 @@ class Sighting:
 class FreeSpace:
     """The nearest return in each direction from the sensor: all before it is empty."""
 
-    def __init__(self, table: Table, pitch: float) -> None:
-        self._table, self._distance = table, float(np.linalg.norm(table.sensor))
-        self._T_table_view = rigid(frame_with_z(-table.sensor), table.sensor)
-        self._cell = max(2 * pitch / self._distance, 2 * WIDEST_SLOPE / MOST_CELLS)
+    def __init__(self, table: Table, raised: Array, pitch: float) -> None:
+        """It is known only around the raised points."""
+        self._table, self._raised, self._pitch = table, raised, pitch
+        self._distance = float(np.linalg.norm(table.sensor))
+        self._T_view_table = invert(rigid(frame_with_z(-table.sensor), table.sensor))
+        self._cell = max(2 * pitch / self._distance, FINEST_CELL)
 
     def contradiction(self, solid: Solid, tolerance: float) -> float:
         """The share of a solid's outline through which the sensor saw something farther off."""
@@ -51,25 +54,45 @@ class FreeSpace:
 
     def is_empty(self, points: Array, tolerance: Array | float) -> Array:
         """Where the sensor got no return, nothing is known to be empty."""
-        view = apply(invert(self._T_table_view), points)
-        cells = ((view[:, :2] / view[:, 2:] + WIDEST_SLOPE) / self._cell).astype(int)
-        column, row = cells.clip(0, len(self._depths) - 1).T
-        gap = self._depths[row, column] - view[:, 2]
-        return np.asarray(np.isfinite(gap) & (gap > tolerance))
+        projection, shape, nearest = self._map
+        cells, depths = _cells_and_depths(points, 1, projection, shape)
+        return np.asarray(np.isfinite(nearest[cells]) & (nearest[cells] > depths + tolerance))
 
     @cached_property
-    def _depths(self) -> Array:
-        T_scan_view = invert(self._table.T_table_scan) @ self._T_table_view
-        return _nearest_depths(self._table.scan.points, T_scan_view, self._cell)
+    def _map(self) -> tuple[Array, tuple[int, int], Array]:
+        """The matrix that projects the table frame on the map, its shape, and each cell's depth."""
+        view = apply(self._T_view_table, some(self._raised, 2000))
+        slopes = (view[:, :2] / np.maximum(view[:, 2:], 1e-3)).clip(-WIDEST_SLOPE, WIDEST_SLOPE)
+        low, high = slopes.min(axis=0) - MARGIN / self._distance, slopes.max(axis=0) + MARGIN / self._distance
+        columns, rows = ((high - low) / self._cell).astype(int).tolist()
+        lens = np.array([[1, 0, -low[0]], [0, 1, -low[1]], [0, 0, self._cell]]) / self._cell
+        projection, points = lens @ self._T_view_table[:3], self._table.scan.points
+        per_cell = (self._cell * self._distance / self._pitch) ** 2
+        stride = int(per_cell / 4) // 2 * 2 + 1  # odd, to keep out of step with an image's rows
+        of_scan = (projection @ self._table.T_table_scan).astype(points.dtype)
+        nearest = _least_in_each(*_cells_and_depths(points, stride, of_scan, (rows, columns)), rows * columns)
+        return projection, (rows, columns), nearest
 
 
 @kernel
-def _nearest_depths(points: Array, T_scan_view: Array, cell: float) -> Array:
-    side = int(2 * WIDEST_SLOPE / cell) + 1
-    depths = np.full((side, side), np.inf, np.float32)
-    for i in range(len(points)):
-        x, y, z = to_local(T_scan_view, points[i, 0], points[i, 1], points[i, 2])
-        if max(abs(x), abs(y)) < WIDEST_SLOPE * z:
-            column, row = int((x / z + WIDEST_SLOPE) / cell), int((y / z + WIDEST_SLOPE) / cell)
-            depths[row, column] = min(depths[row, column], z)
-    return depths
+def _cells_and_depths(points: Array, stride: int, P: Array, shape: tuple[int, int]) -> tuple[Array, Array]:
+    """Points off the map get the cell after its last."""
+    count, (rows, columns) = (len(points) + stride - 1) // stride, shape
+    cells, depths = np.empty(count, np.int32), np.empty(count, np.float32)
+    (a, b, c, d), (e, f, g, h), (p, q, r, s) = P[0], P[1], P[2]
+    for i in range(count):
+        x, y, z = points[i * stride, 0], points[i * stride, 1], points[i * stride, 2]
+        depths[i] = depth = p * x + q * y + r * z + s
+        column, row = (a * x + b * y + c * z + d) / depth, (e * x + f * y + g * z + h) / depth
+        on_map = (depth > 0) & (row >= 0) & (row < rows) & (column >= 0) & (column < columns)
+        cells[i] = np.int32(row) * columns + np.int32(column) if on_map else rows * columns
+    return cells, depths
+
+
+@kernel
+def _least_in_each(cells: Array, depths: Array, count: int) -> Array:
+    least = np.full(count + 1, np.inf, np.float32)
+    for i in range(len(cells)):
+        if cells[i] < count and depths[i] < least[cells[i]]:
+            least[cells[i]] = depths[i]
+    return least
