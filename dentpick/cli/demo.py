@@ -69,6 +69,8 @@ def demo(
     workspace = outcome.plans[0].workspace
     for part in workspace.parts if workspace else []:
         print(f"  {part.describe()}")
+    for tried in outcome.cleared:
+        print(f"Setting a {tried.route.part.kind} aside: {tried.result}")
     for number, tried in enumerate(outcome.tries, 1):
         print(f"Attempt {number}, on part {tried.route.part.id}: {tried.result}")
     print(f"Saved {out / 'pick.gif'} and {out / 'scan.png'}")

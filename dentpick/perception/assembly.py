@@ -9,7 +9,7 @@ from dentpick.cell.distance import CONE
 from dentpick.cell.solid import Solid
 from dentpick.cell.transforms import Z, unit
 from dentpick.perception.bodies import GOOD_FIT, SAMPLE, Body, Fitter
-from dentpick.perception.extents import Extent
+from dentpick.perception.extents import LEVEL, Extent
 from dentpick.perception.joins import joined_up
 from dentpick.perception.one_piece import in_whole_pieces
 from dentpick.perception.seams import split_at_seams
@@ -39,7 +39,8 @@ class Assembler:
             return
         whole = self._fitter.upright(cluster)
         if self._is_one_part(whole):
-            self._bodies.append(replace(whole, is_in_full_view=not whole.lacks_a_face))
+            stands = abs(whole.solid.pose[2, 2]) > LEVEL
+            self._bodies.append(replace(whole, is_in_full_view=stands and not whole.lacks_a_face))
             return
         patches = find_patches(self._fitter.points(cluster), cluster.sighting)
         for segment in convex_segments(patches, cluster.sighting):

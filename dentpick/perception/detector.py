@@ -15,6 +15,7 @@ from dentpick.perception.templates import HALF_LENGTH, fit_groove, fit_pit, prob
 from dentpick.perception.view import flood
 
 SIGNIFICANT = 5.7  # in standard deviations; the best match on a sound part is typically 4.5
+CERTAIN = 6.1  # between the two, noise is as likely a cause as damage
 DOUBTFUL = 5.4
 USUAL_POINTS = 8000
 FALSE_MARK_RATE = 0.002  # how often a part with marks that have no depth is condemned
@@ -94,7 +95,7 @@ def detectable_depth(residuals: Residuals, correlation: Correlation) -> float:
     template = np.maximum(1 - across[near] / unit, 0)
     gain, needed = (
         correlation.match(grid[near], template, template),
-        SIGNIFICANT + _handicap(residuals) + 1.28,
+        CERTAIN + _handicap(residuals) + 1.28,
     )
     # Past the clipping level more depth adds nothing, and a scratch between the points is never found.
     if gain * LOUDEST <= needed:

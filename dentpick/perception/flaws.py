@@ -7,13 +7,12 @@ import numpy as np
 from dentpick.cell.arrays import Array
 from dentpick.cell.config import InspectionConfig
 from dentpick.perception.correlation import Correlation
-from dentpick.perception.detector import SIGNIFICANT, Finding, detect
+from dentpick.perception.detector import CERTAIN, SIGNIFICANT, Finding, detect
 from dentpick.perception.measurement import measure_defect
 from dentpick.perception.parts import Defect
 from dentpick.perception.residuals import Residuals
 from dentpick.perception.surfaces import PrimitiveSurface
 
-CERTAIN = SIGNIFICANT + 0.4  # between the two, noise is as likely a cause as damage
 PIECE_GAP = 4.0  # in template units
 EDGE_BAND, EDGE_RELIEF = 0.0025, 0.0008
 HIGHEST_RIM = 0.3  # of the depth

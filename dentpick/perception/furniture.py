@@ -21,8 +21,11 @@ def without_furniture(bodies: list[Body], fitter: Fitter, table: Table) -> list[
     bodies = [body for body in bodies if not body.is_speck and _is_over(table, fitter.points(body, 30))]
     long = [body for body in bodies if not body.is_primitive or math.hypot(*body.solid.size) > SHORTEST_RIM]
     slim = {body: own for body in long if _is_slim(own := fitter.points(body, 3000))}
-    if slim and _enclose_the_table(np.concatenate(list(slim.values()))[:, :2]):
-        return [body for body in bodies if body not in slim]
+    rim = np.concatenate([np.empty((0, 3)), *slim.values()])
+    if slim and (outline := _enclosure(rim[:, :2])) is not None:
+        scraps = [body for body in bodies if not body.is_convincing]
+        of_rim = [body for body in scraps if _lies_along(outline, rim[:, 2].max(), fitter.points(body, 100))]
+        return [body for body in bodies if body not in slim and body not in of_rim]
     return [body for body in bodies if not (body in slim and _is_tall(slim[body]))]
 
 
@@ -47,8 +50,13 @@ def _is_tall(points: Array) -> bool:
     return bool(np.hypot(*across) > SHORTEST_WALL and height > LOWEST_WALL)
 
 
-def _enclose_the_table(flat: Array) -> bool:
-    """As a tray's rim does, and rods that lie about do not."""
+def _lies_along(outline: Array, top: float, points: Array) -> bool:
+    gaps, _ = KDTree(outline).query(points[:, :2])
+    return bool(((gaps < NEAR_OUTLINE) & (points[:, 2] < top + 0.002)).mean() > 0.9)
+
+
+def _enclosure(flat: Array) -> Array | None:
+    """The outline that the points run round, as a tray's rim does and rods that lie about do not."""
     hull = ConvexHull(flat, qhull_options="QJ")
     corners = flat[np.append(hull.vertices, hull.vertices[0])]
     along = np.append(0, np.linalg.norm(np.diff(corners, axis=0), axis=1).cumsum())
@@ -56,4 +64,4 @@ def _enclose_the_table(flat: Array) -> bool:
         [np.interp(np.linspace(0, along[-1], 100), along, column) for column in corners.T]
     )
     gaps, _ = KDTree(flat).query(np.vstack([outline, outline.mean(axis=0)]))
-    return bool((gaps[:-1] < NEAR_OUTLINE).mean() > ENCLOSED and gaps[-1] > 2 * NEAR_OUTLINE)
+    return outline if (gaps[:-1] < NEAR_OUTLINE).mean() > ENCLOSED and gaps[-1] > 2 * NEAR_OUTLINE else None

@@ -97,11 +97,11 @@ def _grown(extent: Extent, body: Body, others: list[Solid], free_space: FreeSpac
 
 
 def _way_to_the_table(extent: Extent, axis: int, side: int, body: Body) -> float:
-    """How far a side of a leaning solid must move out for its lower edge to stand there."""
+    """How far the back of a leaning solid must move out for its lower edge to stand there."""
     descent = -SIDES[side] * extent.solid.pose[2, axis]
-    if extent.solid.form == CONE or descent < 0.2:
+    if extent.solid.form == CONE or descent < 0.2 or extent.open_sides[axis].all():
         return math.inf
-    return max(float((-extent.solid.extreme(-Z) - body.sighting.floor) / descent), 0.0)
+    return float((-extent.solid.extreme(-Z) - body.sighting.floor) / descent)
 
 
 def _room(
