@@ -52,7 +52,7 @@ def first_look(outcome: Outcome, caption: str) -> Image.Image:
     workspace = outcome.plans[0].workspace
     assert workspace
     picture = ScanPicture(workspace.inspection)
-    for tried in outcome.tries[:1]:
+    for tried in (outcome.cleared + outcome.tries)[:1]:
         picture.mark_grasp(invert(workspace.T_world_scan) @ tried.route.grasp.pose, tried.route.grasp.width)
     picture.caption(caption)
     return picture.image

@@ -1,5 +1,7 @@
 """A scan as a picture, with its defect heat map and each part's verdict."""
 
+from typing import Any
+
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 from scipy.ndimage import distance_transform_edt
@@ -8,13 +10,14 @@ from dentpick.cell.arrays import Array
 from dentpick.cell.scan import Intrinsics
 from dentpick.cell.transforms import apply, frame_with_z, invert, rigid
 from dentpick.perception.inspection import Inspection
+from dentpick.perception.labels import label_center, pixels_under
 from dentpick.perception.parts import Part
 from dentpick.perception.robust import some
 from dentpick.perception.view import point_pitch
 
-WIDTH = 1120
+WIDTH, CAPTION_HEIGHT = 1120, 36
 INKS = {"defective": (255, 120, 100), "clean": (130, 235, 150), "unsure": (255, 210, 90)}
-PLAIN_TABLE, NO_RETURN = (84, 96, 108), (40, 44, 52)
+PLAIN_TABLE, NO_RETURN, SHADE = (84, 96, 108), (40, 44, 52), (24, 26, 30)
 HEAT_STOPS = (0.0, 0.5, 1.0), ((255, 230, 90), (255, 170, 30), (225, 20, 30))
 
 
@@ -30,9 +33,9 @@ class ScanPicture:
         pixels = self._splat(scan.points[valid], _point_colors(inspection)[valid])
         self.image = Image.fromarray(pixels).resize(size, Image.Resampling.BICUBIC)
         self._pen, self._font = ImageDraw.Draw(self.image), ImageFont.load_default(15)
-        taken = self._project(scan.points[some(np.flatnonzero(inspection.labels), 5000)])
+        taken = self._project(scan.points[some(np.flatnonzero(inspection.labels), 2000)])
         for part in inspection.parts:
-            self._label(part, taken)
+            taken = np.vstack([taken, self._label(part, taken)])
 
     def mark_grasp(self, pose: Array, width: float) -> None:
         corners = [
@@ -47,7 +50,7 @@ class ScanPicture:
             )
 
     def caption(self, text: str) -> None:
-        self._pen.rectangle((0, 0, self.image.width, 36), (24, 26, 30))
+        self._pen.rectangle((0, 0, self.image.width, CAPTION_HEIGHT), SHADE)
         self._pen.text((12, 18), text, "white", ImageFont.load_default(18), "lm")
 
     def _project(self, points: Array) -> Array:
@@ -62,30 +65,19 @@ class ScanPicture:
         gap, nearest = distance_transform_edt(empty, return_indices=True)
         return np.where(gap[..., None] < 1.5, pixels[tuple(nearest)], NO_RETURN).astype(np.uint8)
 
-    def _label(self, part: Part, taken: Array) -> None:
-        """Below the part or above it, whichever hides fewer of the `taken` pixels."""
-        lines = [
-            f"{part.id} {part.kind}: {part.verdict}",
-            *(defect.describe().replace("×", "x") for defect in part.defects[:3]),
-        ]
-        outline, height = self._project(part.points), 20 * len(lines)
-        x = np.clip(outline[:, 0].mean(), 120, self.image.width - 120)
-        below, above = outline[:, 1].max() + 6, outline[:, 1].min() - height - 4
-        tops = np.clip([below, above], 40, self.image.height - height)
-        covered = [
-            (np.abs(taken - (x, top + height / 2)) < (90, height / 2)).all(axis=1).sum() for top in tops
-        ]
-        self._pen.multiline_text(
-            (x, tops[np.argmin(covered)]),
-            "\n".join(lines),
-            INKS[part.verdict],
-            self._font,
-            "ma",
-            2,
-            "center",
-            stroke_width=2,
-            stroke_fill=(24, 26, 30),
-        )
+    def _label(self, part: Part, taken: Array) -> Array:
+        """Clear of the `taken` pixels, with a line to the part. Returns those that it takes."""
+        details = (defect.describe().replace("×", "x") for defect in part.defects[:3])
+        text, ink = "\n".join([f"{part.id} {part.kind}: {part.verdict}", *details]), INKS[part.verdict]
+        style: dict[str, Any] = {"font": self._font, "anchor": "mm", "align": "center", "stroke_width": 2}
+        size = 2 * np.array(self._pen.multiline_textbbox((0, 0), text, **style)[2:])
+        outline = self._project(some(part.points, 500))
+        center = label_center(outline, size, taken, np.array([0, CAPTION_HEIGHT]), np.array(self.image.size))
+        spot = outline[np.linalg.norm(outline - outline.mean(axis=0), axis=1).argmin()]
+        self._pen.line([*spot.clip(center - size / 2, center + size / 2), *spot], ink)
+        self._pen.ellipse([*(spot - 2), *(spot + 2)], ink)
+        self._pen.multiline_text(tuple(center), text, ink, stroke_fill=SHADE, **style)
+        return pixels_under(center, size)
 
 
 def _framing(inspection: Inspection, valid: Array) -> tuple[Array, Intrinsics]:
