@@ -54,6 +54,10 @@ def main(sensor, seed, scenes):
     print(f"point AUROC {auroc(np.concatenate(heat), np.concatenate(damaged)):.4f}")
     right = [true.kind == seen.kind for true, seen, _ in matched]
     print(f"dent or scratch {np.mean(right):.3f} of {len(right)}")
+    for flag, name in (False, "measured"), (True, "flagged as estimates"):
+        dents = [(true, seen) for true, seen, _ in matched if true.kind == "dent"]
+        sizes = [abs(seen.depth - true.depth) for true, seen in dents if seen.depth_is_estimate == flag]
+        print(f"depth of {len(sizes)} dents {name}, mm: mean error {np.mean(sizes) * 1e3:.2f}")
     for name, (kind, low, high) in GROUPS.items():
         group = [(true, seen) for true, seen, facing in matched if true.kind == kind and low < facing <= high]
         errors = np.array([seen.depth - true.depth for true, seen in group]) * 1e3

@@ -4,25 +4,35 @@ The bowl is depth × (1 - (r / radius)^a)^b: a cone for a = 1, a dome for 2, a p
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
+from scipy.spatial.distance import cdist
 
 from dentpick.cell.arrays import Array, kernel
 from dentpick.cell.transforms import frame_with_z
 from dentpick.perception.residuals import Residuals
-from dentpick.perception.robust import some
+from dentpick.perception.robust import median, some
 
 BOTTOM_POINTS, WALL_POINTS, LIP_POINTS = 50, 90, 20
 OUT_OF_ROUND = 0.005  # in radii
 # Centre, then the logarithms of radius, depth, a and b. The usual bowl counts where the points say little.
 USUAL = np.array([0.0, 0.0, 0.0, -0.4, 0.7, 0.2])
-VARIETY = np.array([0.12, 0.12, 0.12, 0.3, 0.9, 0.35])
+VARIETY = np.array([0.12, 0.12, 0.12, 0.25, 0.9, 0.5])
 NEARLY_A_CONE, NOT_A = 0.45, np.arange(6) != 4
+MIDDLE = 0.25  # in radii
+ADRIFT = 2.5  # times the usual gap between points
 STEPS = 14
 
 
-def bowl_depth(residuals: Residuals, members: Array, seen_depth: float) -> tuple[float, float]:
-    """The best bowl's depth, and how far the points lie from it, in their expected error."""
+class Bowl(NamedTuple):
+    depth: float
+    shows_middle: bool
+    misfit: float  # how far the points lie from it, in their expected error
+
+
+def fit_bowl(residuals: Residuals, members: Array, seen_depth: float) -> Bowl | None:
+    """None if too few points lie in it."""
     around = residuals.around(members, 2 * residuals.pitch)
     ranked = members[np.argsort(-residuals.depths[members])]
     bottom, walls, lip = ranked[:BOTTOM_POINTS], ranked[BOTTOM_POINTS:], around[len(members) :]
@@ -30,18 +40,34 @@ def bowl_depth(residuals: Residuals, members: Array, seen_depth: float) -> tuple
     feet, entries, depths, noise = _unwrapped(residuals, near, ranked[0])
     inside = depths > np.maximum(0.05 * seen_depth, 3 * noise)
     if inside.sum() < 6:
-        return seen_depth, math.inf
+        return None
     mouth = entries[inside]  # the rays fill it evenly, wherever they land
-    u, v = (feet - mouth.mean(axis=0)).T
+    kept = ~inside
+    kept[inside] = _keep_together(np.column_stack([feet, depths])[inside])
+    (u, v), depths, noise, inside = (
+        (feet[kept] - mouth.mean(axis=0)).T,
+        depths[kept],
+        noise[kept],
+        inside[kept],
+    )
     radius = math.sqrt(2 * mouth.var(axis=0).sum()) + residuals.pitch / 4
     start = np.array([0, 0, 0, math.log(seen_depth / radius), 0.7, 0.2])
     scaled = u / radius, v / radius, depths / radius, noise / radius
     bowl, misfit = _fit(*scaled, start, USUAL, VARIETY)
-    if bowl[4] < NEARLY_A_CONE:  # no point lands on the tip, so a free exponent makes it dance with the noise
+    from_middle = np.hypot(u / radius - bowl[0], v / radius - bowl[1])[inside] / math.exp(bowl[2])
+    shows_middle = bool((from_middle < MIDDLE).sum() >= 2)
+    # No point lands on the very tip, so a free exponent makes it dance with the noise.
+    if bowl[4] < NEARLY_A_CONE and shows_middle:
         cone, cone_misfit = _fit(*scaled, bowl, USUAL * NOT_A, np.where(NOT_A, VARIETY, 1e-3))
         if (cone_misfit**2 - misfit**2) * len(u) < 18 * misfit**2:  # three sigmas, as noise is shared
             bowl = cone
-    return math.exp(bowl[3]) * radius, misfit
+    return Bowl(math.exp(bowl[3]) * radius, shows_middle, misfit)
+
+
+def _keep_together(points: Array) -> Array:
+    """A pixel that straddles the near lip lands in mid-air, where it would pass for the floor."""
+    gaps = np.partition(cdist(points, points), 2)[:, 2]
+    return np.asarray(gaps <= ADRIFT * median(gaps))
 
 
 def _unwrapped(residuals: Residuals, near: Array, deepest: int) -> tuple[Array, ...]:

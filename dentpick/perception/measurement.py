@@ -1,11 +1,12 @@
 """The kind and size of something found."""
 
 import math
+from typing import Final
 
 import numpy as np
 
 from dentpick.cell.arrays import Array
-from dentpick.perception.bowls import bowl_depth
+from dentpick.perception.bowls import fit_bowl
 from dentpick.perception.parts import Defect
 from dentpick.perception.residuals import Residuals
 
@@ -53,16 +54,18 @@ def measure_defect(residuals: Residuals, members: Array) -> Defect:
             arc,
             width,
             points,
+            depth_is_estimate=bool(hidden_depth > depth),
         )
     width = 4 * _deviation(beside, weights)
     length = max(4 * _deviation(along, weights), width)
     seen_depth = min(_peak(depths, noise, 0.02), 4 * depths.mean())
-    depth = max(seen_depth, hidden_depth)
-    if seen_depth > 4 * noise:
-        fitted, misfit = bowl_depth(residuals, members, seen_depth)
-        depth = max(fitted, seen_depth - 2 * noise) if misfit < WORST_BOWL else depth
+    depth, is_hidden = max(seen_depth, hidden_depth), bool(hidden_depth > 0)
+    bowl = fit_bowl(residuals, members, seen_depth) if seen_depth > 4 * noise else None
+    if bowl and bowl.misfit < WORST_BOWL:
+        depth, is_hidden = max(bowl.depth, seen_depth - 2 * noise), is_hidden and not bowl.shows_middle
     is_speck = len(members) < FEWEST_FOR_A_KIND and facing > EDGE_ON and run < 0.003
-    return Defect("other" if is_speck else "dent", center, depth, length, width, points)
+    kind: Final = "other" if is_speck else "dent"
+    return Defect(kind, center, depth, length, width, points, depth_is_estimate=is_hidden)
 
 
 def _deviation(offsets: Array, weights: Array) -> float:

@@ -32,6 +32,7 @@ class Defect:
     cues: Mapping[str, float] = field(default_factory=dict, repr=False)  # the paper's five, as an explanation
     raised: bool = False  # a bump or burr, whose height is `depth`
     departure: Departure | None = None  # from a named part's reference; a wrong size is off by `depth`
+    depth_is_estimate: bool = False  # its floor is out of sight
 
     def moved(self, T: Array) -> "Defect":
         return replace(self, center=apply(T, self.center), footprint=apply(T, self.footprint))
@@ -42,7 +43,8 @@ class Defect:
             return f"a side of {self.length * 1e3:.1f} mm is {self.depth * 1e3:.1f} too {way}"
         name, way = ("bump", "high") if self.raised else (self.kind, "deep")
         name = f"{self.departure} material" if self.departure else name
-        return f"{name} {self.length * 1e3:.1f} × {self.width * 1e3:.1f} mm, {self.depth * 1e3:.1f} {way}"
+        depth = f"{'an estimated ' * self.depth_is_estimate}{self.depth * 1e3:.1f}"
+        return f"{name} {self.length * 1e3:.1f} × {self.width * 1e3:.1f} mm, {depth} {way}"
 
     def to_dict(self) -> dict[str, Any]:
         sizes = {name: round(getattr(self, name), 6) for name in ("depth", "length", "width")}
@@ -50,6 +52,7 @@ class Defect:
             "kind": self.kind,
             "center": rounded(self.center),
             **sizes,
+            "depth_is_estimate": self.depth_is_estimate,
             "raised": self.raised,
             "departure": self.departure,
             "cues": dict(self.cues),

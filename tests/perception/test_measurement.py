@@ -23,3 +23,19 @@ def test_the_defect_map_ranks_damaged_points_above_sound_ones(bench, part, kind)
     hot, cold = (inspection.defect_map[(inspection.labels > 0) & side] for side in (damaged, ~damaged))
     assert mannwhitneyu(hot, cold).statistic / (len(hot) * len(cold)) > 0.99
     assert not np.any(inspection.defect_map[inspection.labels == 0])
+
+
+@pytest.mark.parametrize(
+    ("toward", "yaw", "depth", "is_hidden"),
+    [((0, 0, 1), 0, 0.004, False), ((0, -1, 0), 0.8, 0.004, True), ((0, -1, 0), 0.8, 0.001, False)],
+    ids=["head on", "deep and oblique", "shallow and oblique"],
+)
+def test_a_depth_is_an_estimate_only_where_the_lip_hides_the_floor(
+    bench, part, toward, yaw, depth, is_hidden
+):
+    workpiece = part("cube", yaw=yaw, defect="dent", toward=toward, depth=depth)
+    (found,) = dentpick.inspect(bench([workpiece]).camera.capture()).parts
+    (dent,) = found.defects
+    assert dent.to_dict()["depth_is_estimate"] is is_hidden
+    assert ("estimated" in dent.describe()) is is_hidden
+    assert dent.depth == pytest.approx(depth, abs=0.001 if is_hidden else 0.0003)
