@@ -3,17 +3,24 @@
 from dentpick.cell.arrays import Array
 from dentpick.cell.config import Cell
 from dentpick.perception.cues import explained
+from dentpick.perception.freeform.fractures import with_fractures
 from dentpick.perception.multicue import judge_by_cues
 from dentpick.perception.parts import Part
 from dentpick.perception.references.judgement import with_departures
 from dentpick.perception.verdicts import judge_parts
 
 
-def examine(parts: list[Part], sensor: Array, colors: Array | None, cell: Cell) -> list[Part]:
-    """The parts with their verdicts and defects. `sensor` is its position, in the parts' frame."""
+def examine(
+    parts: list[Part], sensor: Array, colors: Array | None, cell: Cell, alone: bool = False
+) -> list[Part]:
+    """The parts with their verdicts and defects. `sensor` is its position, in the parts' frame.
+
+    `alone` says that the one part is the whole scan, with no table.
+    """
     if cell.inspection.detector == "multicue":
         judged = [judge_by_cues(part, sensor) for part in parts]
     else:
         judged = judge_parts(parts, sensor, colors, cell)
+        judged = [with_fractures(part, sensor, colors, cell.inspection) if alone else part for part in judged]
     judged = [with_departures(part) if part.match else part for part in judged]
     return [explained(part, sensor) if part.defects else part for part in judged]

@@ -119,7 +119,7 @@ def _inspect_surface(scan: Scan, cell: Cell) -> Inspection | None:
         return None
     points = apply(backdrop.T_table_scan, scan.points.take(indices, axis=0))
     whole = Instance("other", bounding_box(some(points, 20_000), 0.0), 0.0, np.arange(len(points)))
-    (part,) = examine([_part(1, whole, indices, points)], backdrop.sensor, scan.colors, cell)
+    (part,) = examine([_part(1, whole, indices, points)], backdrop.sensor, scan.colors, cell, alone=True)
     part = part.moved(invert(backdrop.T_table_scan))
     return Inspection([part], backdrop, np.empty((0, 3)), backdrop.scan, has_table=False)
 

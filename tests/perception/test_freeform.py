@@ -2,6 +2,7 @@ import math
 
 import numpy as np
 import pytest
+import trimesh
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from manifold3d import Manifold
@@ -107,6 +108,32 @@ def test_shallow_damage_is_found_beside_a_crease(kind, damage):
     assert [defect.kind for defect in part.defects] == [kind]
 
 
+def groove(x, y, wander):
+    """Right across the sheet; if it wanders, its depth varies too."""
+    course = x - 0.3 * y - wander * (3 * np.sin(y / 7) + 1.2 * np.sin(y / 2.3))
+    return (2 + 0.7 * wander * np.sin(y / 3.1)) * np.maximum(1 - np.abs(course) / 1.8, 0)
+
+
+@pytest.mark.parametrize("scattered", [False, True])
+@pytest.mark.parametrize("fold", [0, 0.3], ids=["flat", "creased"])
+def test_a_crack_across_the_surface_is_found_and_a_straight_groove_is_not(fold, scattered):
+    shape = {"count": 150, "scattered": scattered}
+    points, x, y = sheet(lambda x, y: -fold * np.abs(y) - groove(x, y, 1), **shape)
+    inspection = dentpick.inspect(Scan(points), ONE_SURFACE if fold else DEFAULT_CELL)
+    crack, marked = inspection.parts[0].defects[0], inspection.defect_map >= 0.5
+    assert (crack.kind, crack.length) == ("scratch", pytest.approx(0.104, rel=0.15))
+    assert marked[groove(x, y, 1) > 0].mean() > 0.7
+    assert marked.mean() < 0.15
+    straight = sheet(lambda x, y: -fold * np.abs(y) - groove(x, y, 0), **shape)[0]
+    assert dentpick.inspect(Scan(straight), ONE_SURFACE).parts[0].defects == ()
+
+
+def test_a_crack_that_is_only_drawn_on_is_no_defect():
+    points, x, y = sheet(waves)
+    colors = np.where(groove(x, y, 1)[:, None] > 0, 40, (180, 180, 180)).astype(np.uint8)
+    assert [part.verdict for part in dentpick.inspect(Scan(points, colors=colors)).parts] == ["clean"]
+
+
 def test_a_flat_surface_is_an_empty_table_unless_it_is_damaged_or_said_to_be_a_part():
     sound = Scan(sheet(lambda x, y: 0 * x)[0])
     assert dentpick.inspect(sound).parts == []
@@ -156,3 +183,11 @@ def test_patches_from_another_generator(outside_data, number):
     folder = outside_data / "free_form"
     inspection = dentpick.inspect(dentpick.read_scan(folder / f"points_{number}.npy"))
     assert f1(inspection.defect_map >= 0.5, np.load(folder / f"true_label_{number}.npy").ravel() > 0) >= 0.97
+
+
+@pytest.mark.parametrize(("name", "least"), [("column2", 0.6), ("slab2", 0.5)])
+def test_real_cracked_concrete(outside_data, name, least):
+    cloud = trimesh.load(outside_data / f"concrete/{name}.ply", process=False)
+    scan = Scan(np.array(cloud.vertices), colors=cloud.visual.vertex_colors[:, :3])
+    truth = np.load(outside_data / f"concrete/{name}_mask.npy").ravel() > 0
+    assert f1(dentpick.inspect(scan, ONE_SURFACE).defect_map >= 0.5, truth) > least
