@@ -65,10 +65,11 @@ def _judge(
     if too_coarse:
         flaws = [flaw for flaw in flaws if _is_unmistakable(flaw, residuals, correlation)]
     flaws, maybe_designed = sort_out(flaws, residuals)
+    may_be_drilled = not part.match and residuals.pitch < HOLE_DEPTH  # a coarser scan shows no drilling
     holes = [
         flaw
         for flaw in flaws
-        if not part.match and flaw.defect.depth > max(HOLE_DEPTH, flaw.defect.width / 2)
+        if may_be_drilled and flaw.defect.depth > max(HOLE_DEPTH, flaw.defect.width / 2)
     ]
     flaws = [flaw for flaw in flaws if not any(flaw is hole for hole in holes)]
     certain = [flaw for flaw in flaws if flaw.is_certain]

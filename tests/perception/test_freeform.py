@@ -88,6 +88,11 @@ def test_designed_features_are_no_defects(feature):
         assert part.seen > 0.2
 
 
+def test_a_steep_pit_in_a_large_surface_is_not_taken_for_a_drilled_hole():
+    points, *_ = sheet(lambda x, y: waves(x, y) - 7 * np.maximum(1 - np.hypot(x, y) / 6, 0))
+    assert [part.verdict for part in dentpick.inspect(Scan(points * 30)).parts] == ["defective"]
+
+
 def test_a_pocket_is_not_passed_either():
     points, *_ = sheet(lambda x, y: waves(x, y) - 2.0 * (np.hypot(x, y) < 8))
     (part,) = dentpick.inspect(Scan(points)).parts
