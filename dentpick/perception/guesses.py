@@ -79,6 +79,13 @@ def oriented_guesses(points: Array, normals: Array) -> Iterator[Solid]:
     yield from _cone(points, normals, across_three, a)
 
 
+def level_box_guesses(points: Array, normals: Array) -> Iterator[Solid]:
+    """A box that stands level, as most do, however ragged the part of it that shows."""
+    sides = normals[np.abs(normals[:, 2]) < 2 * SQUARE]
+    if len(sides) >= FEWEST_VOTES:
+        yield _around(BOX, points, frame_with_z(unit(_commonest(sides) * (1, 1, 0)), Z))
+
+
 def _commonest(normals: Array) -> Array:
     alike = normals @ normals[:: len(normals) // AXES_TRIED + 1].T > ALIGNED
     return unit(normals[alike[:, alike.sum(axis=0).argmax()]].mean(axis=0))

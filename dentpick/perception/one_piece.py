@@ -43,7 +43,20 @@ def _may_touch(a: Array, b: Array) -> bool:
 def _as_one(group: list[Body], fitter: Fitter) -> Body:
     whole = reduce(Body.joined, group)
     fitted = fitter.any_way_up(whole)
-    return fitted if fitted.is_primitive and fitted.fit > 0.9 else replace(whole, is_one_piece=True)
+    if fitted.is_primitive and fitted.fit > 0.9:
+        return fitted
+    host, *scraps = sorted(group, key=lambda body: -len(body.members))
+    if (
+        host.is_primitive
+        and len(host.members) > 0.75 * len(whole.members)
+        and all(_is_a_face(each) for each in scraps)
+    ):
+        return replace(host, members=whole.members)
+    return replace(whole, is_one_piece=True)
+
+
+def _is_a_face(body: Body) -> bool:
+    return body.is_primitive and not body.is_convincing
 
 
 def _is_one_piece(a: Body, b: Body, fitter: Fitter) -> bool:

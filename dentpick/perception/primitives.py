@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator
+from itertools import chain
 
 import numpy as np
 
@@ -9,7 +10,7 @@ from dentpick.cell.arrays import Array
 from dentpick.cell.solid import Solid
 from dentpick.cell.transforms import unit
 from dentpick.perception.extents import LEVEL, Extent, close_sides
-from dentpick.perception.guesses import disc_guesses, oriented_guesses, upright_guesses
+from dentpick.perception.guesses import disc_guesses, level_box_guesses, oriented_guesses, upright_guesses
 from dentpick.perception.refine import EVERYTHING, SHARP, UPRIGHT, narrowing, refine
 from dentpick.perception.robust import some, spread
 from dentpick.perception.sighting import Sighting
@@ -32,7 +33,11 @@ def fit_any(points: Array, normals: Array, sighting: Sighting) -> Iterator[Exten
         *oriented_guesses(some(points, ROUGH_POINTS), some(normals, ROUGH_POINTS)),
         *disc_guesses(some(points, FINE_POINTS), some(normals, FINE_POINTS), sighting),
     ]
-    for solid in _ranked(guesses, SHARP, points, sighting)[:RIVALS_POLISHED]:
+    ranked = _ranked(guesses, SHARP, points, sighting)[:RIVALS_POLISHED]
+    level = level_box_guesses(some(points, ROUGH_POINTS), some(normals, ROUGH_POINTS))
+    for solid in chain(
+        ranked, (refine(box, some(points, FINE_POINTS), SHARP, [2 * sighting.tolerance] * 4) for box in level)
+    ):
         rounded = refine(solid, some(points, FINE_POINTS), EVERYTHING, [1.5 * sighting.tolerance] * 3)
         yield polish(rounded, points, sighting)
 
