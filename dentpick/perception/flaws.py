@@ -8,6 +8,7 @@ from dentpick.cell.arrays import Array
 from dentpick.cell.config import InspectionConfig
 from dentpick.perception.correlation import Correlation
 from dentpick.perception.detector import CERTAIN, SIGNIFICANT, Finding, detect
+from dentpick.perception.false_returns import OPEN_FACE
 from dentpick.perception.measurement import measure_defect
 from dentpick.perception.parts import Defect
 from dentpick.perception.residuals import Residuals
@@ -15,6 +16,7 @@ from dentpick.perception.surfaces import PrimitiveSurface
 
 PIECE_GAP = 4.0  # in template units
 EDGE_BAND, EDGE_RELIEF = 0.0025, 0.0008
+OUTLYING, SCATTERED, FEWEST_SCATTERED = 3.0, 0.15, 4
 HIGHEST_RIM = 0.3  # of the depth
 
 
@@ -63,7 +65,7 @@ def _search_below(
     rejecting = [flaw for flaw in measured if flaw.defect.depth >= rejecting_depth[flaw.defect.kind]]
     rejecting = [
         replace(flaw, significance=min(flaw.significance, SIGNIFICANT))
-        if _may_be_the_edge(flaw, residuals)
+        if _may_be_the_edge(flaw, residuals) or _may_be_local_noise(flaw, residuals)
         else flaw
         for flaw in rejecting
     ]
@@ -78,6 +80,14 @@ def _may_be_the_edge(flaw: Flaw, residuals: Residuals) -> bool:
     return bool(
         along_edge and flaw.defect.depth < EDGE_RELIEF and isinstance(residuals.surface, PrimitiveSurface)
     )
+
+
+def _may_be_local_noise(flaw: Flaw, residuals: Residuals) -> bool:
+    """A dark or shiny strip is noisier than the rest, and scatters points to both sides of the surface."""
+    near = residuals.around(flaw.members, 4 * residuals.pitch)
+    sigmas = (residuals.depths[near] / residuals.noise[near])[residuals.rays.facing[near] > OPEN_FACE]
+    below, above = sigmas[sigmas > OUTLYING], -sigmas[sigmas < -OUTLYING]
+    return len(above) >= FEWEST_SCATTERED and bool(above @ above > SCATTERED * (below @ below))
 
 
 def _measured(finding: Finding, residuals: Residuals) -> Flaw:
