@@ -50,7 +50,7 @@ def describe(records):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seed", type=int, default=20270103)
+    parser.add_argument("--seed", type=int, default=20270104)
     parser.add_argument("--scenes", type=int, default=300)
     options = parser.parse_args()
     with ProcessPoolExecutor() as pool:

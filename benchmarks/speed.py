@@ -21,7 +21,7 @@ from dentpick.sim.bullet import Bullet, position_and_quaternion, pybullet
 from dentpick.sim.sensor import PRESETS, Sensor
 from dentpick.sim.stage import furniture
 
-SEED, SCENES, REPEATS = 20270103, 20, 3
+SEED, SCENES, REPEATS = 20270104, 20, 3
 OVER_THE_PARTS = np.array([0.0, 0.0, 0.13])
 
 

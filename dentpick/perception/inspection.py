@@ -10,12 +10,12 @@ from dentpick.cell.config import DEFAULT_CELL, Cell
 from dentpick.cell.errors import InputError
 from dentpick.cell.scan import Scan
 from dentpick.cell.transforms import apply, invert
-from dentpick.perception.detectors import examine
-from dentpick.perception.guesses import bounding_box
-from dentpick.perception.instances import find_instances
+from dentpick.perception.defects.detectors import examine
 from dentpick.perception.lone_surface import PLAINLY_CURVED, backdrop_of, carries_something, curvedness
 from dentpick.perception.parts import Instance, Part
 from dentpick.perception.robust import some
+from dentpick.perception.separation.guesses import bounding_box
+from dentpick.perception.separation.instances import find_instances
 from dentpick.perception.surroundings import FieldOfView, calibration_of, on_structure
 from dentpick.perception.table import Table, find_table, inside
 from dentpick.perception.viewpoint import with_sensor_located

@@ -10,7 +10,7 @@ from dentpick.cell.config import PartConfig
 from dentpick.cell.solid import Solid
 from dentpick.cell.task import DefectKind, Shape
 from dentpick.cell.transforms import apply
-from dentpick.perception.surfaces import Surface
+from dentpick.perception.defects.surfaces import Surface
 
 Verdict = Literal["defective", "clean", "unsure"]
 Departure = Literal["extra", "missing", "size"]

@@ -8,11 +8,11 @@ from dentpick.cell.mesh_solid import MeshSolid
 from dentpick.cell.scan import Scan
 from dentpick.cell.solid import Solid
 from dentpick.cell.transforms import Z, apply, invert
-from dentpick.perception.extents import LEVEL
 from dentpick.perception.parts import Part
 from dentpick.perception.references.sliding import slid
-from dentpick.perception.refine import RIGID, SLIDING, narrowing, refine
 from dentpick.perception.robust import some
+from dentpick.perception.separation.extents import LEVEL
+from dentpick.perception.separation.refine import RIGID, SLIDING, narrowing, refine
 from dentpick.perception.table import Table
 
 SEARCH_RADIUS = 0.03

@@ -4,7 +4,7 @@ import numpy as np
 
 from dentpick.cell.transforms import Z, apply, unit
 from dentpick.perception.parts import Part
-from dentpick.perception.primitives import is_leaning
+from dentpick.perception.separation.primitives import is_leaning
 from dentpick.policies.grasps import rank_grasps
 from dentpick.policies.workspace import Workspace
 

@@ -14,8 +14,8 @@ from dentpick.cell.shapes import PAD_RELIEF
 from dentpick.cell.transforms import Z, unit
 from dentpick.cell.voxels import thinned
 from dentpick.perception.parts import Part
-from dentpick.perception.segments import find_patches
-from dentpick.perception.sighting import Sighting
+from dentpick.perception.separation.segments import find_patches
+from dentpick.perception.separation.sighting import Sighting
 
 SPACING, MOST_POINTS = 0.0015, 12_000
 CLOSINGS, ALIKE, LEVEL = 8, math.cos(math.radians(10)), 0.5

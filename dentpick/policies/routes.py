@@ -14,7 +14,7 @@ from dentpick.cell.solid import Solid
 from dentpick.cell.task import PlaceName
 from dentpick.cell.transforms import Z, invert, rigid, rotation, turn_between, unit
 from dentpick.perception.parts import Part
-from dentpick.perception.primitives import is_leaning
+from dentpick.perception.separation.primitives import is_leaning
 from dentpick.policies.grasps import Grasp, opening_for
 from dentpick.policies.obstacles import LEAST_CLEARANCE, SPACING, height_above_table
 from dentpick.policies.workspace import PEDESTAL, Workspace

@@ -9,7 +9,7 @@ from scipy.spatial import KDTree
 
 import dentpick
 from dentpick.cell.voxels import centroids
-from dentpick.perception import cues
+from dentpick.perception.defects import cues
 
 MULTICUE = dentpick.Cell().replace(inspection={"detector": "multicue"})
 

@@ -8,11 +8,11 @@ from scipy.spatial import KDTree
 
 from dentpick.cell.arrays import Array
 from dentpick.cell.transforms import frame_with_z, unit
-from dentpick.perception.flaws import Flaw
+from dentpick.perception.defects.flaws import Flaw
+from dentpick.perception.defects.residuals import Residuals
+from dentpick.perception.defects.surfaces import PrimitiveSurface
 from dentpick.perception.freeform.surface import FittedSurface
-from dentpick.perception.residuals import Residuals
 from dentpick.perception.robust import median, some
-from dentpick.perception.surfaces import PrimitiveSurface
 
 MOST_FEATURES = 6
 SURROUNDINGS = 8  # in pitches

@@ -8,11 +8,11 @@ from scipy import ndimage
 from dentpick.cell.arrays import Array
 from dentpick.cell.solid import Solid
 from dentpick.cell.transforms import unit
+from dentpick.perception.defects.rays import Rays
 from dentpick.perception.freeform.faces import ALL_AROUND
 from dentpick.perception.freeform.fit import fit_faces
 from dentpick.perception.freeform.lattice import Lattice
 from dentpick.perception.freeform.patches import Targets
-from dentpick.perception.rays import Rays
 
 
 @dataclass(frozen=True, eq=False)

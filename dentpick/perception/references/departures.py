@@ -7,13 +7,13 @@ from scipy.spatial import KDTree
 
 from dentpick.cell.arrays import Array
 from dentpick.cell.transforms import apply, invert, unit
-from dentpick.perception.clusters import groups
 from dentpick.perception.parts import Defect, Departure
 from dentpick.perception.references.alignment import EDGE_LOSS, Placement
 from dentpick.perception.references.sightlines import Sightlines
 from dentpick.perception.references.surface import MeshSurface
 from dentpick.perception.robust import some
-from dentpick.perception.sighting import Sighting
+from dentpick.perception.separation.clusters import groups
+from dentpick.perception.separation.sighting import Sighting
 
 FEWEST_WITNESSES, SMALLEST_AREA = 5, 2e-6
 LINK = 3.5  # in pitches: on a steep face the points are far apart

@@ -13,11 +13,11 @@ from dentpick.cell.model import LONGEST, Model
 from dentpick.cell.solid import Solid
 from dentpick.cell.transforms import apply, invert, unit
 from dentpick.cell.voxels import thinned
-from dentpick.perception.clusters import find_clusters
 from dentpick.perception.files import read_scan
-from dentpick.perception.guesses import bounding_box
 from dentpick.perception.references.sightlines import in_company, rays_near
 from dentpick.perception.robust import some
+from dentpick.perception.separation.clusters import find_clusters
+from dentpick.perception.separation.guesses import bounding_box
 from dentpick.perception.table import find_table
 from dentpick.perception.view import flatten, point_pitch
 from dentpick.perception.viewpoint import with_sensor_located

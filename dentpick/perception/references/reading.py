@@ -8,14 +8,14 @@ import numpy as np
 
 from dentpick.cell.arrays import Array
 from dentpick.cell.solid import Solid
-from dentpick.perception.instances import shape_of
-from dentpick.perception.primitives import fit_any, fit_upright
 from dentpick.perception.references.alignment import LARGEST_STRETCH, Placement
 from dentpick.perception.references.reference import Reference
 from dentpick.perception.references.search import Candidate, Search
 from dentpick.perception.references.sightlines import Sightlines
-from dentpick.perception.segments import LINK, Patches, convex_segments, find_patches
-from dentpick.perception.sighting import Sighting
+from dentpick.perception.separation.instances import shape_of
+from dentpick.perception.separation.primitives import fit_any, fit_upright
+from dentpick.perception.separation.segments import LINK, Patches, convex_segments, find_patches
+from dentpick.perception.separation.sighting import Sighting
 
 MOST_SEEN_THROUGH, LEAST_IN_SIGHT = 0.15, 0.25  # of what agrees, and of the outline
 FLUSH, SUNK = 0.12, 0.4  # shares of its rim along which the surface runs on

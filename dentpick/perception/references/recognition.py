@@ -8,9 +8,7 @@ from dentpick.cell.arrays import Array
 from dentpick.cell.config import Cell
 from dentpick.cell.solid import Solid
 from dentpick.cell.transforms import apply, invert
-from dentpick.perception.bodies import Body
-from dentpick.perception.guesses import bounding_box
-from dentpick.perception.instances import find_instances, longest_side_first
+from dentpick.perception.defects.surfaces import PrimitiveSurface
 from dentpick.perception.parts import Instance, Match
 from dentpick.perception.references.alignment import Placement
 from dentpick.perception.references.departures import Comparison
@@ -18,8 +16,10 @@ from dentpick.perception.references.reading import read
 from dentpick.perception.references.reference import Reference, references_of
 from dentpick.perception.references.sightlines import Sightlines, in_company, rays_near
 from dentpick.perception.robust import some
-from dentpick.perception.sighting import Sighting
-from dentpick.perception.surfaces import PrimitiveSurface
+from dentpick.perception.separation.bodies import Body
+from dentpick.perception.separation.guesses import bounding_box
+from dentpick.perception.separation.instances import find_instances, longest_side_first
+from dentpick.perception.separation.sighting import Sighting
 from dentpick.perception.table import Table
 
 MOST_ROUNDS = 6

@@ -12,9 +12,9 @@ from dentpick.cell.transforms import apply, invert, rigid
 from dentpick.perception.references.alignment import Placement, aligned
 from dentpick.perception.references.reference import Reference
 from dentpick.perception.references.sightlines import Sightlines, Tally
-from dentpick.perception.refine import narrowing
 from dentpick.perception.robust import some
-from dentpick.perception.sighting import Sighting
+from dentpick.perception.separation.refine import narrowing
+from dentpick.perception.separation.sighting import Sighting
 
 ROUGH_RAYS, FINE_RAYS, FINEST_RAYS = 300, 1000, 8000  # over a square as wide as the reference
 CONTENDER = 0.75  # of the best score

@@ -8,7 +8,7 @@ from dentpick.cell.arrays import Array
 from dentpick.cell.mesh_solid import MeshSolid
 from dentpick.cell.solid import Solid
 from dentpick.cell.transforms import Z, rigid, rotation
-from dentpick.perception.refine import LEVER
+from dentpick.perception.separation.refine import LEVER
 
 
 def slid(solid: MeshSolid, points: Array, tolerances: Iterable[float]) -> Solid:

@@ -8,9 +8,9 @@ from scipy.spatial import KDTree
 from dentpick.cell.arrays import Array
 from dentpick.cell.mesh_solid import MeshSolid
 from dentpick.cell.transforms import unit
-from dentpick.perception.rays import Rays
+from dentpick.perception.defects.rays import Rays
+from dentpick.perception.defects.surfaces import PrimitiveSurface
 from dentpick.perception.references.reference import Reference
-from dentpick.perception.surfaces import PrimitiveSurface
 
 NEAR = 0.0004  # a point this near the surface is on it, wherever its ray first met the mesh
 FAR_FROM_EDGE = 0.01

@@ -2,12 +2,12 @@
 
 from dentpick.cell.arrays import Array
 from dentpick.cell.config import Cell
-from dentpick.perception.cues import explained
+from dentpick.perception.defects.cues import explained
+from dentpick.perception.defects.multicue import judge_by_cues
+from dentpick.perception.defects.verdicts import judge_parts
 from dentpick.perception.freeform.fractures import with_fractures
-from dentpick.perception.multicue import judge_by_cues
 from dentpick.perception.parts import Part
 from dentpick.perception.references.judgement import with_departures
-from dentpick.perception.verdicts import judge_parts
 
 
 def examine(

@@ -3,9 +3,9 @@
 import numpy as np
 
 from dentpick.cell.arrays import Array
-from dentpick.perception.detector import SIGNIFICANT
-from dentpick.perception.flaws import Flaw
-from dentpick.perception.residuals import Residuals
+from dentpick.perception.defects.detector import SIGNIFICANT
+from dentpick.perception.defects.flaws import Flaw
+from dentpick.perception.defects.residuals import Residuals
 
 UNJUDGED = 0.02  # above most surface that was seen to be sound
 HALO = {3.0: 0.3, 2.0: 0.35, 1.2: 0.42}  # the heat within so many pitches of a defect

@@ -6,9 +6,9 @@ from typing import Final
 import numpy as np
 
 from dentpick.cell.arrays import Array
-from dentpick.perception.bowls import fit_bowl
+from dentpick.perception.defects.bowls import fit_bowl
+from dentpick.perception.defects.residuals import Residuals
 from dentpick.perception.parts import Defect
-from dentpick.perception.residuals import Residuals
 
 WIDEST_SCRATCH = 0.0045
 WALL_SLOPE = 0.5  # taken for a wall whose foot is out of sight

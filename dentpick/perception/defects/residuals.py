@@ -7,10 +7,10 @@ import numpy as np
 
 from dentpick.cell.arrays import Array
 from dentpick.cell.transforms import apply, invert
-from dentpick.perception.false_returns import false_returns
-from dentpick.perception.rays import Rays
+from dentpick.perception.defects.false_returns import false_returns
+from dentpick.perception.defects.rays import Rays
+from dentpick.perception.defects.surfaces import Surface
 from dentpick.perception.robust import some, spread
-from dentpick.perception.surfaces import Surface
 from dentpick.perception.view import Buckets, bucket, flatten, flood, local_mean, point_pitch
 
 GRAZING = 0.2  # cosine of incidence below which surface counts as unseen

@@ -8,13 +8,13 @@ import numpy as np
 from dentpick.cell.distance import CONE
 from dentpick.cell.solid import Solid
 from dentpick.cell.transforms import Z, unit
-from dentpick.perception.bodies import GOOD_FIT, SAMPLE, Body, Fitter
-from dentpick.perception.extents import LEVEL, Extent
-from dentpick.perception.joins import joined_up
-from dentpick.perception.one_piece import in_whole_pieces
-from dentpick.perception.seams import split_at_seams
-from dentpick.perception.segments import convex_segments, find_patches
-from dentpick.perception.splits import split_in_two
+from dentpick.perception.separation.bodies import GOOD_FIT, SAMPLE, Body, Fitter
+from dentpick.perception.separation.extents import LEVEL, Extent
+from dentpick.perception.separation.joins import joined_up
+from dentpick.perception.separation.one_piece import in_whole_pieces
+from dentpick.perception.separation.seams import split_at_seams
+from dentpick.perception.separation.segments import convex_segments, find_patches
+from dentpick.perception.separation.splits import split_in_two
 
 LARGEST_DENT = 0.1  # share of the points; more may be a smaller part under or beside it
 DEEPEST_DENT = 0.012  # what lies deeper in a hollow box is its contents

@@ -7,17 +7,17 @@ import numpy as np
 
 from dentpick.cell.arrays import Array
 from dentpick.cell.config import Cell, InspectionConfig
-from dentpick.perception.correlation import Correlation
-from dentpick.perception.detector import SIGNIFICANT, detectable_depth
-from dentpick.perception.flaws import Flaw, search
+from dentpick.perception.defects.correlation import Correlation
+from dentpick.perception.defects.detector import SIGNIFICANT, detectable_depth
+from dentpick.perception.defects.flaws import Flaw, search
+from dentpick.perception.defects.heat import defect_map_of, squash
+from dentpick.perception.defects.marks import find_marks
+from dentpick.perception.defects.residuals import Residuals, measure_residuals
+from dentpick.perception.defects.surfaces import PrimitiveSurface, Surface
 from dentpick.perception.freeform.design import sort_out
 from dentpick.perception.freeform.surface import FittedSurface
-from dentpick.perception.heat import defect_map_of, squash
-from dentpick.perception.marks import find_marks
 from dentpick.perception.parts import Part
-from dentpick.perception.residuals import Residuals, measure_residuals
 from dentpick.perception.robust import median
-from dentpick.perception.surfaces import PrimitiveSurface, Surface
 
 LEAST_SEEN = 0.05
 HOLE_DEPTH = 0.01  # what is deeper, and narrow for its depth, may have been drilled

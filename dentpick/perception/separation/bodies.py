@@ -8,11 +8,11 @@ from dentpick.cell.arrays import Array
 from dentpick.cell.distance import BOX, CONE, CYLINDER
 from dentpick.cell.solid import Solid
 from dentpick.cell.transforms import Z, unit
-from dentpick.perception.extents import SIDES, SQUARELY_SEEN, Extent
-from dentpick.perception.primitives import fit_any, fit_upright, is_leaning, polish
 from dentpick.perception.robust import some
-from dentpick.perception.segments import find_patches
-from dentpick.perception.sighting import FreeSpace, Sighting
+from dentpick.perception.separation.extents import SIDES, SQUARELY_SEEN, Extent
+from dentpick.perception.separation.primitives import fit_any, fit_upright, is_leaning, polish
+from dentpick.perception.separation.segments import find_patches
+from dentpick.perception.separation.sighting import FreeSpace, Sighting
 
 FEWEST_POINTS, FEWEST_IF_LEANING = 60, 400
 SMALLEST_AREA = 1e-4  # as the sensor sees it

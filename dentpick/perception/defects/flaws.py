@@ -6,13 +6,13 @@ import numpy as np
 
 from dentpick.cell.arrays import Array
 from dentpick.cell.config import InspectionConfig
-from dentpick.perception.correlation import Correlation
-from dentpick.perception.detector import CERTAIN, SIGNIFICANT, Finding, detect
-from dentpick.perception.false_returns import OPEN_FACE
-from dentpick.perception.measurement import measure_defect
+from dentpick.perception.defects.correlation import Correlation
+from dentpick.perception.defects.detector import CERTAIN, SIGNIFICANT, Finding, detect
+from dentpick.perception.defects.false_returns import OPEN_FACE
+from dentpick.perception.defects.measurement import measure_defect
+from dentpick.perception.defects.residuals import Residuals
+from dentpick.perception.defects.surfaces import PrimitiveSurface
 from dentpick.perception.parts import Defect
-from dentpick.perception.residuals import Residuals
-from dentpick.perception.surfaces import PrimitiveSurface
 
 PIECE_GAP = 4.0  # in template units
 EDGE_BAND, EDGE_RELIEF = 0.0025, 0.0008

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from dentpick.cell.arrays import Array
-from dentpick.perception.bodies import FEWEST_POINTS, Body, Fitter
-from dentpick.perception.guesses import oriented_guesses
 from dentpick.perception.robust import some
+from dentpick.perception.separation.bodies import FEWEST_POINTS, Body, Fitter
+from dentpick.perception.separation.guesses import oriented_guesses
 
 CLOSE_FIT = 0.92
 SMALLEST_SHARE = 0.04

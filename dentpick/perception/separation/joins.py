@@ -8,9 +8,9 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from dentpick.cell.distance import BOX
-from dentpick.perception.bodies import GOOD_FIT, SAMPLE, Body, Fitter
-from dentpick.perception.guesses import ALIGNED
-from dentpick.perception.segments import find_patches, patch_size
+from dentpick.perception.separation.bodies import GOOD_FIT, SAMPLE, Body, Fitter
+from dentpick.perception.separation.guesses import ALIGNED
+from dentpick.perception.separation.segments import find_patches, patch_size
 
 SCRAP = 0.15  # of a neighbour's points
 BLUR = 8  # tolerances across, below which a stretch of surface has no shape of its own

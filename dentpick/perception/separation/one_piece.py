@@ -11,8 +11,8 @@ from dentpick.cell.arrays import Array
 from dentpick.cell.distance import BOX
 from dentpick.cell.solid import Solid
 from dentpick.cell.transforms import apply, invert
-from dentpick.perception.bodies import SAMPLE, Body, Fitter
 from dentpick.perception.robust import some
+from dentpick.perception.separation.bodies import SAMPLE, Body, Fitter
 
 QUIET = 0.0004
 NEAR, NEAR_THE_JOINT = 0.015, 0.006

@@ -9,7 +9,7 @@ import numpy as np
 from dentpick.cell.arrays import Array
 from dentpick.cell.distance import BOX
 from dentpick.cell.solid import Solid
-from dentpick.perception.rays import Rays, meet_surface
+from dentpick.perception.defects.rays import Rays, meet_surface
 
 
 class Surface(Protocol):

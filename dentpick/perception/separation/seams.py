@@ -7,8 +7,8 @@ import numpy as np
 from dentpick.cell.arrays import Array, kernel
 from dentpick.cell.distance import BOX, CONE, Dims, distance, to_local
 from dentpick.cell.transforms import apply, invert, unit
-from dentpick.perception.bodies import Body, Fitter
 from dentpick.perception.robust import some, spread
+from dentpick.perception.separation.bodies import Body, Fitter
 
 SHORTEST_PART = 0.01
 SHORTEST_SEAM = 0.04

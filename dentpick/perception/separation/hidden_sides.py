@@ -8,9 +8,9 @@ import numpy as np
 from dentpick.cell.distance import BOX, CONE
 from dentpick.cell.solid import Solid
 from dentpick.cell.transforms import Z, apply, unit
-from dentpick.perception.bodies import Body
-from dentpick.perception.extents import SIDES, WELL_SEEN, Extent
-from dentpick.perception.sighting import FreeSpace
+from dentpick.perception.separation.bodies import Body
+from dentpick.perception.separation.extents import SIDES, WELL_SEEN, Extent
+from dentpick.perception.separation.sighting import FreeSpace
 
 CUBE_RATIO = 1.15
 STEP, INSET = 0.002, 0.003

@@ -3,7 +3,7 @@
 import numpy as np
 
 from dentpick.cell.arrays import Array
-from dentpick.perception.residuals import Residuals
+from dentpick.perception.defects.residuals import Residuals
 from dentpick.perception.robust import some, spread
 from dentpick.perception.view import flood, local_mean
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from dentpick.cell.arrays import Array, inlined, kernel
-from dentpick.perception.residuals import Residuals
+from dentpick.perception.defects.residuals import Residuals
 from dentpick.perception.view import Buckets, neighbours
 
 LAGS, LAG_STEP = 9, 0.45  # in point pitches

@@ -9,8 +9,8 @@ from scipy.spatial import KDTree
 
 from dentpick.cell.arrays import Array, kernel
 from dentpick.cell.voxels import voxel_keys
-from dentpick.perception.clusters import groups
-from dentpick.perception.sighting import Sighting
+from dentpick.perception.separation.clusters import groups
+from dentpick.perception.separation.sighting import Sighting
 
 NEIGHBOURS = 14
 REACH, LINK = 2.4, 1.7  # in patch sizes: for a normal, and for joining two patches

@@ -7,7 +7,7 @@ from scipy.spatial import ConvexHull, KDTree
 
 from dentpick.cell.arrays import Array
 from dentpick.cell.voxels import thinned
-from dentpick.perception.bodies import Body, Fitter
+from dentpick.perception.separation.bodies import Body, Fitter
 from dentpick.perception.table import Table
 
 SHORTEST_WALL, LOWEST_WALL = 0.35, 0.025  # a carton seen face on is shorter

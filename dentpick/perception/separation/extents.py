@@ -9,7 +9,7 @@ from dentpick.cell.arrays import Array
 from dentpick.cell.distance import BOX, CONE
 from dentpick.cell.solid import Solid
 from dentpick.cell.transforms import Z, apply, invert, rigid, rotation
-from dentpick.perception.sighting import Sighting
+from dentpick.perception.separation.sighting import Sighting
 
 SIDES = np.array([-1, 1])
 # Cosines of incidence: a face gives its first few points, enough to fit, and a sharp outline.

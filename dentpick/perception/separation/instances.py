@@ -9,16 +9,16 @@ from dentpick.cell.distance import BOX, CONE
 from dentpick.cell.solid import Solid
 from dentpick.cell.task import Shape
 from dentpick.cell.transforms import cross, rigid
-from dentpick.perception.assembly import Assembler
-from dentpick.perception.bodies import FEWEST_POINTS, Body, Fitter
-from dentpick.perception.clusters import SOLID_COUNT, find_clusters
-from dentpick.perception.furniture import without_furniture
-from dentpick.perception.guesses import bounding_box
-from dentpick.perception.hidden_sides import CUBE_RATIO, completed
 from dentpick.perception.parts import Instance
 from dentpick.perception.robust import median, some
-from dentpick.perception.segments import is_one_stretch
-from dentpick.perception.sighting import FreeSpace, Sighting
+from dentpick.perception.separation.assembly import Assembler
+from dentpick.perception.separation.bodies import FEWEST_POINTS, Body, Fitter
+from dentpick.perception.separation.clusters import SOLID_COUNT, find_clusters
+from dentpick.perception.separation.furniture import without_furniture
+from dentpick.perception.separation.guesses import bounding_box
+from dentpick.perception.separation.hidden_sides import CUBE_RATIO, completed
+from dentpick.perception.separation.segments import is_one_stretch
+from dentpick.perception.separation.sighting import FreeSpace, Sighting
 from dentpick.perception.table import Table
 from dentpick.perception.view import flatten, point_pitch
 

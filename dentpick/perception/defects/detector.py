@@ -8,10 +8,10 @@ from scipy.special import ndtri
 
 from dentpick.cell.arrays import Array
 from dentpick.cell.transforms import frame_with_z
-from dentpick.perception.correlation import Correlation
-from dentpick.perception.residuals import LOUDEST, Residuals
+from dentpick.perception.defects.correlation import Correlation
+from dentpick.perception.defects.residuals import LOUDEST, Residuals
+from dentpick.perception.defects.templates import HALF_LENGTH, fit_groove, fit_pit, probe
 from dentpick.perception.robust import median
-from dentpick.perception.templates import HALF_LENGTH, fit_groove, fit_pit, probe
 from dentpick.perception.view import flood
 
 SIGNIFICANT = 5.7  # in standard deviations; the best match on a sound part is typically 4.5

@@ -9,11 +9,16 @@ import numpy as np
 from dentpick.cell.arrays import Array
 from dentpick.cell.solid import Solid
 from dentpick.cell.transforms import unit
-from dentpick.perception.extents import LEVEL, Extent, close_sides
-from dentpick.perception.guesses import disc_guesses, level_box_guesses, oriented_guesses, upright_guesses
-from dentpick.perception.refine import EVERYTHING, SHARP, UPRIGHT, narrowing, refine
 from dentpick.perception.robust import some, spread
-from dentpick.perception.sighting import Sighting
+from dentpick.perception.separation.extents import LEVEL, Extent, close_sides
+from dentpick.perception.separation.guesses import (
+    disc_guesses,
+    level_box_guesses,
+    oriented_guesses,
+    upright_guesses,
+)
+from dentpick.perception.separation.refine import EVERYTHING, SHARP, UPRIGHT, narrowing, refine
+from dentpick.perception.separation.sighting import Sighting
 
 ROUGH_POINTS, FINE_POINTS = 300, 2000
 BEYOND_RIVALRY = 0.95  # no other shape explains this share of a part's points

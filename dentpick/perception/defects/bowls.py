@@ -11,7 +11,7 @@ from scipy.spatial.distance import cdist
 
 from dentpick.cell.arrays import Array, kernel
 from dentpick.cell.transforms import frame_with_z
-from dentpick.perception.residuals import Residuals
+from dentpick.perception.defects.residuals import Residuals
 from dentpick.perception.robust import median, some
 
 BOTTOM_POINTS, WALL_POINTS, LIP_POINTS = 50, 90, 20

@@ -11,7 +11,7 @@ from dentpick.cell.distance import BOX, CONE, CYLINDER
 from dentpick.cell.solid import Solid
 from dentpick.cell.transforms import Z, apply, frame_with_z, invert, rigid, rotation, unit
 from dentpick.perception.planes import plane_frame
-from dentpick.perception.sighting import Sighting
+from dentpick.perception.separation.sighting import Sighting
 
 FIRST_EDGE_RADIUS = 0.0008
 YAWS = np.linspace(0, math.pi, 60, endpoint=False)

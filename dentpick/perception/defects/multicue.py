@@ -6,7 +6,7 @@ import numpy as np
 
 from dentpick.cell.arrays import Array
 from dentpick.cell.voxels import centroids
-from dentpick.perception.cues import RADII, five_cues, strongest
+from dentpick.perception.defects.cues import RADII, five_cues, strongest
 from dentpick.perception.parts import Defect, Part
 from dentpick.perception.planes import plane_frame
 

@@ -1,0 +1,1 @@
+"""From the points above the table to one solid for each part."""
