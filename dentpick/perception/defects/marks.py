@@ -1,6 +1,7 @@
 """Where a part's brightness departs from its shading. A mark is only a place to test the depth."""
 
 import numpy as np
+from scipy.linalg.lapack import dposv
 
 from dentpick.cell.arrays import Array
 from dentpick.perception.defects.residuals import Residuals
@@ -12,6 +13,7 @@ QUIETEST = 2.0  # grey levels
 FEWEST_POINTS = 3
 MOST_MARKS = 12  # on a surface busier than this, colour points to nothing
 LINK, SHADING_CELL = 5.0, 2.0  # in template units
+RIDGE = 1e-4 * np.eye(9)
 
 
 def find_marks(residuals: Residuals, colors: Array) -> list[Array]:
@@ -23,13 +25,12 @@ def find_marks(residuals: Residuals, colors: Array) -> list[Array]:
     usable = np.flatnonzero(residuals.usable)
     sample = some(usable, 600)
     for _ in range(2):
-        basis = terms[:, sample]
-        contrast = (
-            brightness
-            - np.linalg.solve(basis @ basis.T + 1e-4 * np.eye(9), basis @ brightness[sample]) @ terms
-        )
-        grain = max(spread(contrast[sample]), QUIETEST)
-        sample = sample[np.abs(contrast[sample]) < CONTRAST * grain]
+        basis, seen = terms[:, sample], brightness[sample]
+        lighting = dposv(basis @ basis.T + RIDGE, basis @ seen)[1]
+        off = seen - lighting @ basis
+        grain = max(spread(off), QUIETEST)
+        sample = sample[np.abs(off) < CONTRAST * grain]
+    contrast = brightness - lighting @ terms
     plain = residuals.usable & (np.abs(contrast) < CONTRAST * grain)
     contrast -= local_mean(
         residuals.buckets, residuals.faces, contrast, plain, SHADING_CELL * residuals.unit, 2

@@ -115,11 +115,12 @@ def _without_form_error(
     """The depths, less the slow drift that a sensor's warp or a part's making leaves on each face."""
     depths, bulk = rays.depths.copy(), 2.5 * spread(some(rays.depths[judged], 500)) + FORM_ERROR
     skew = OUT_OF_SQUARE * surface.bounds.size.max()
-    for face in range(surface.flat_faces):
+    # Only a steep face needs levelling: the sensor sees all of it within one window of the local mean.
+    steep = np.bincount(faces[open_face & (rays.facing < STEEP)]) if surface.flat_faces else np.empty(0)
+    for face in np.flatnonzero(steep[: surface.flat_faces] > 40):
         own = np.flatnonzero(open_face & (faces == face))
         sample = some(own[np.abs(depths[own]) < bulk + skew], 300)
-        # Only a steep face needs this: the sensor sees all of it within one window of the local mean.
-        if len(sample) > 40 and rays.facing[sample[0]] < STEEP:
+        if len(sample) > 40:
             terms = np.column_stack([rays.entries[sample], np.full(len(sample), 0.1)])
             *tilt, level = np.linalg.lstsq(terms, depths[sample], rcond=1e-3)[0]
             depths[own] -= np.clip(rays.entries[own] @ tilt + 0.1 * level, -skew, skew)
@@ -149,13 +150,13 @@ def _walls_on_blind_surface(
 def _noise_by_incidence(depths: Array, facing: Array, judged: Array) -> Array:
     """A power law in the cosine of incidence, through the spread in each band of it."""
     slant = np.log(np.maximum(facing, 0.75 * GRAZING))
-    band_of = np.minimum((slant / math.log(GRAZING) * INCIDENCE_BANDS).astype(int), INCIDENCE_BANDS - 1)
-    bands = [
-        band for i in range(INCIDENCE_BANDS) if (band := np.flatnonzero(judged & (band_of == i))).size >= 10
-    ]
-    weights = np.array([len(band) for band in bands])
-    x = np.array([slant[band].mean() for band in bands])
-    y = np.log([max(spread(depths[band]), NOISE_FLOOR) for band in bands])
+    own_slant, own_depths = slant[judged], depths[judged]
+    band_of = np.minimum((own_slant * (INCIDENCE_BANDS / math.log(GRAZING))).astype(int), INCIDENCE_BANDS - 1)
+    counts = np.bincount(band_of)
+    bands = np.flatnonzero(counts >= 10)
+    weights = counts[bands]
+    x = np.bincount(band_of, own_slant)[bands] / weights
+    y = np.log([max(spread(own_depths[band_of == band]), NOISE_FLOOR) for band in bands])
     mean_x, mean_y = weights @ x / weights.sum(), weights @ y / weights.sum()
     power = weights @ ((x - mean_x) * (y - mean_y)) / (weights @ (x - mean_x) ** 2 + 2.0)
     return np.maximum(np.exp(mean_y + power * (slant - mean_x)), NOISE_FLOOR)

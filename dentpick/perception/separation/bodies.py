@@ -9,7 +9,7 @@ from dentpick.cell.distance import BOX, CONE, CYLINDER
 from dentpick.cell.solid import Solid
 from dentpick.cell.transforms import Z, unit
 from dentpick.perception.robust import some
-from dentpick.perception.separation.extents import SIDES, SQUARELY_SEEN, Extent
+from dentpick.perception.separation.extents import SIDES, SQUARELY_SEEN, WELL_SEEN, Extent
 from dentpick.perception.separation.primitives import fit_any, fit_upright, is_leaning, polish
 from dentpick.perception.separation.segments import find_patches
 from dentpick.perception.separation.sighting import FreeSpace, Sighting
@@ -19,7 +19,7 @@ SMALLEST_AREA = 1e-4  # as the sensor sees it
 GOOD_FIT = 0.8
 MOST_SEEN_THROUGH = 0.07
 # A solid whose outline is this full of its own points needs no look at the free space.
-FULL_OUTLINE = {BOX: 0.86, CYLINDER: 0.85, CONE: 0.78}
+FULL_OUTLINE = {BOX: 0.84, CYLINDER: 0.8, CONE: 0.72}
 SAMPLE = 300
 HOLLOW = -0.1
 SUNK = 0.008
@@ -52,7 +52,12 @@ class Body:
 
     @property
     def fills_outline(self) -> bool:
-        outline = self.solid.silhouette(unit(self.sighting.sensor - self.solid.center))
+        solid = self.solid
+        gaze = unit(self.sighting.sensor - solid.center)
+        if solid.form == BOX:  # a steep face may give no points
+            cosines = gaze @ solid.pose[:3, :3]
+            gaze = solid.pose[:3, :3] @ (cosines * (np.abs(cosines) > WELL_SEEN))
+        outline = solid.silhouette(gaze)
         return self.fit * len(self.members) * self.sighting.pitch**2 > FULL_OUTLINE[self.solid.form] * outline
 
     @property

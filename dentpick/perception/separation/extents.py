@@ -64,6 +64,7 @@ def close_sides(solid: Solid, points: Array, tolerance: float, sighting: Sightin
     T_solid_table, half = invert(solid.pose), solid.size / 2
     local, sensor = apply(T_solid_table, points), apply(T_solid_table, sighting.sensor)
     facing = (np.outer(sensor, SIDES) - half[:, None]) / math.sqrt(sensor @ sensor)
+    local = np.asfortranarray(local)  # NumPy is slow at rows of three
     heights = local * np.sign(sensor) - half  # above each of the faces nearest the sensor
     close = _close_box if solid.form == BOX else _close_round
     solid, reaches, open_sides = close(solid, local, heights, facing, tolerance, sighting)

@@ -25,8 +25,8 @@ LEAST_DEPTH = 0.01  # given to a solid of which only one face shows
 
 def bounding_box(points: Array, floor: float) -> Solid:
     """The upright box of least footprint around the points, down to the table."""
-    along = points[:, :2] @ HEADINGS
-    low, high = along.min(axis=0), along.max(axis=0)
+    along = HEADINGS.T @ points[:, :2].T
+    low, high = along.min(axis=1), along.max(axis=1)
     quarter = len(YAWS) // 2
     best = int(((high - low)[:quarter] * (high - low)[quarter:]).argmin())
     low, high = np.append(low[best::quarter], floor), np.append(high[best::quarter], points[:, 2].max())

@@ -50,9 +50,9 @@ def fit_any(points: Array, normals: Array, sighting: Sighting) -> Iterator[Exten
 def polish(solid: Solid, points: Array, sighting: Sighting) -> Extent:
     """Refit a solid that is nearly right, its edge radius too."""
     few, many = some(points, ROUGH_POINTS), some(points, FINE_POINTS)
-    for _ in range(2):
+    for sample in some(points, FINE_POINTS // 3), many:
         tolerance = max(4.5 * spread(solid.distance(few)), 0.00015)
-        solid = refine(solid, many, EVERYTHING, [tolerance] * 2)
+        solid = refine(solid, sample, EVERYTHING, [tolerance] * 2)
     return close_sides(solid, points, tolerance, sighting)
 
 

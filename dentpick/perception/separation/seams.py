@@ -13,7 +13,7 @@ from dentpick.perception.separation.bodies import Body, Fitter
 SHORTEST_PART = 0.01
 SHORTEST_SEAM = 0.04
 STRETCHES = 4  # of a seam, every one of which must be sunken: a scratch leaves some out
-MOST_POINTS = 8000
+MOST_POINTS = 6000
 GLANCING = 0.3
 NOISE_FLOOR = 0.00004
 SHOWS, STANDS_OUT = 2.4, 3.6  # standard errors: in the weakest stretch, and in the others
