@@ -1,7 +1,5 @@
 """Watches the physics for collisions and drops, whatever the robot believes."""
 
-from itertools import combinations
-
 import numpy as np
 
 from dentpick.cell.config import Place
@@ -12,7 +10,7 @@ from dentpick.sim.world import FINGERS, World
 NOTICEABLE_FORCE = 0.2
 DROP_SPEED = 0.44  # reached in a free fall of 10 mm
 LIFTED = 0.01
-TOUCHING, KNOCKED = 0.001, 0.005
+KNOCKED = 0.005
 
 
 class Referee:
@@ -21,11 +19,6 @@ class Referee:
         self.collision = ""  # the first one, in words
         self.dropped = False
         self._handled: set[int] = set()
-        self._touching = {
-            frozenset(pair)
-            for pair in combinations(world.parts, 2)
-            if world.bullet.getClosestPoints(*pair, TOUCHING)
-        }
         world.watchers.append(self._watch)
 
     def delivered(self, place: Place | None) -> list[int]:
@@ -62,7 +55,7 @@ class Referee:
     def _is_undisturbed_contact(self, a: int, b: int) -> bool:
         """Parts that touched from the start may rub, so long as those left lying stay where they were."""
         world = self._world
-        if frozenset((a, b)) not in self._touching:
+        if frozenset((a, b)) not in world.touching:
             return False
         lying = [world.parts.index(body) for body in {a, b} - self._handled]
         return all(

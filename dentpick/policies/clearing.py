@@ -1,6 +1,8 @@
 """Setting aside, one at a time, the parts that keep the gripper from the one that is wanted."""
 
 from collections import deque
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 
 import numpy as np
 from scipy.spatial import KDTree
@@ -24,23 +26,32 @@ RING = np.exp(2j * np.pi * np.arange(10) / 10)
 def route_aside(wanted: list[Part], workspace: Workspace, failed: list[Grasp]) -> Route | None:
     """The first move towards freeing one of the wanted parts. None if moving others would not help."""
     hopeful = [part for part in wanted if _can_be_freed(part, workspace)]
-    tried = {part.id for part in hopeful}
-    for in_the_way in blockers, crowd:
-        queue, seen = deque(hopeful), {part.id for part in hopeful}
-        while queue:
-            for other in in_the_way(queue.popleft(), workspace):
-                if other.id not in tried and (route := _way_aside(other, workspace, failed)):
-                    return route
-                if other.id not in seen:
-                    queue.append(other)
-                seen.add(other.id)
-                tried.add(other.id)
+    for in_the_way, last_resort in (blockers, False), (crowd, False), (blockers, True):
+        for other in _outwards(hopeful, in_the_way, workspace):
+            if route := _way_aside(other, workspace, failed, last_resort):
+                return route
     return None
 
 
-def _way_aside(part: Part, workspace: Workspace, failed: list[Grasp]) -> Route | None:
-    grasps = tight_grasps(part, workspace) if is_free(part, workspace) else []
-    grasps = [grasp for grasp in grasps if not any(map(grasp.resembles, failed))]
+def _outwards(
+    parts: list[Part], in_the_way: Callable[[Part, Workspace], list[Part]], workspace: Workspace
+) -> Iterator[Part]:
+    """What is in the way of the parts, then what is in the way of that, and so on."""
+    queue, seen = deque(parts), set(parts)
+    while queue:
+        for other in in_the_way(queue.popleft(), workspace):
+            if other not in seen:
+                seen.add(other)
+                queue.append(other)
+                yield other
+
+
+def _way_aside(part: Part, workspace: Workspace, failed: list[Grasp], last_resort: bool) -> Route | None:
+    """Only as a last resort is a wedged part moved, or one whose shape is unknown."""
+    if not is_free(part, workspace) or (part.kind == "other" and not last_resort):
+        return None
+    fresh = (grasp for grasp in tight_grasps(part, workspace) if not any(map(grasp.resembles, failed)))
+    grasps = [replace(grasp, may_rub=last_resort) for grasp in fresh]
     spots = _free_spots(part, workspace) if grasps else []
     return next(filter(None, (first_route([(part, grasps)], spot, workspace) for spot in spots)), None)
 

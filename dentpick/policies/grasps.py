@@ -41,6 +41,7 @@ class Grasp:
     scores: dict[str, float] = field(default_factory=dict)
     defect_gap: float = math.inf  # from the nearer pad to the nearest detected defect
     jaw_room: float = JAW_ROOM
+    may_rub: bool = False  # whether the part may be drawn straight up from between others
 
     def moved(self, T: Array) -> "Grasp":
         return replace(self, pose=T @ self.pose)

@@ -20,6 +20,7 @@ from dentpick.policies.workspace import Workspace
 SAME_PART = 0.025  # between centres in two scans
 TRIES_BEFORE_RETARGETING = 2
 MOST_CLEARED = 8
+LOOKS = 3  # for a part that an earlier look found
 EXPLANATIONS: dict[Result, str] = {
     "moved": "the part moved after the scan",
     "force": "the gripper's force passed the alarm",
@@ -59,13 +60,14 @@ def pick(
     attempts = cell.recovery.attempts if cell.recovery.enabled else 1
     while len(failures := [tried for tried in cleared + tries if tried.result != "done"]) < attempts:
         # The first look says which part is on the left, and so on: setting others aside must not change that.
-        plan = policy(devices.camera.capture(), replace(task, location=None) if cleared else task, cell)
-        plans.append(plan)
+        asked = replace(task, location=None) if cleared else task
+        for _ in range(LOOKS if plans else 1):
+            plans.append(plan := policy(devices.camera.capture(), asked, cell))
+            wanted = _still_wanted(plans[0], plan)
+            if wanted or not _may_be_misread(plans[0], plan, task):
+                break
         if plan.workspace is None or not plan.wanted:
             return finish(plan.status if plan.status != "ok" else "no_match", plan.message)
-        # A second look can rule parts out, never in: a bump must not hand a name or a verdict to another.
-        again = [_found_again(part, plan.workspace) for part in plans[0].wanted]
-        wanted = [part for part in plan.wanted if part in again]
         if not wanted:
             return finish("failed", f"a different part now seems to be the {task.describe_target()}")
         choices = _reranked([choice for choice in plan.choices if choice.part in wanted], tries)
@@ -81,6 +83,20 @@ def pick(
         if result == "dropped" or (result == "done" and record is tries):
             return finish(result, EXPLANATIONS.get(result, ""))
     return finish("failed", "; then ".join(EXPLANATIONS[tried.result] for tried in failures))
+
+
+def _still_wanted(first: Plan, plan: Plan) -> list[Part]:
+    """A later look can rule parts out, never in: a bump must not hand a name or a verdict to another."""
+    again = [_found_again(part, plan.workspace) for part in first.wanted] if plan.workspace else []
+    return [part for part in plan.wanted if part in again]
+
+
+def _may_be_misread(first: Plan, plan: Plan, task: Task) -> bool:
+    """One scan can lose a shape or a faint defect. A defect that it finds on a clean part stands."""
+    if not (first.wanted and plan.workspace):
+        return False
+    now = [plan.workspace.part_nearest(part.center) for part in first.wanted]
+    return task.defect != "clean" or any(part and part.kind == "other" for part in now)
 
 
 def _reranked(choices: list[Choice], tries: list[Try]) -> list[Choice]:
@@ -99,8 +115,8 @@ def _reranked(choices: list[Choice], tries: list[Try]) -> list[Choice]:
 
 
 def _found_again(part: Part, workspace: Workspace) -> Part | None:
-    nearest = min(workspace.parts, key=lambda other: np.linalg.norm(other.center - part.center))
-    return nearest if _same_part(part, nearest) else None
+    nearest = min(workspace.parts, key=lambda other: np.linalg.norm(other.center - part.center), default=None)
+    return nearest if nearest and _same_part(part, nearest) else None
 
 
 def _same_part(a: Part, b: Part) -> bool:

@@ -106,8 +106,9 @@ class RoutePlanner:
         tallest = max([*tops, *(place.wall_height for place in workspace.cell.places.values())])
         rise = max(tallest + CARRY_GAP + self._part.solid.extreme(-Z), HOVER_GAP)
         away = self._away_from_neighbours()
-        if away is None:
+        if away is None and not self._grasp.may_rub:
             return
+        away = np.zeros(3) if away is None else away
         slants = np.tan(SLANTS) if away.any() else [0.0]
         for extra in DETOURS:
             for slant in slants:

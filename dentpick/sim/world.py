@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from itertools import combinations
 
 import numpy as np
 
@@ -20,6 +21,7 @@ STEP = 1 / 200
 STEPS_PER_TICK = 4  # watchers and guards run once a tick
 SOLVER_ITERATIONS = 40
 TABLE_FRICTION = 0.5  # Bullet multiplies the two bodies' coefficients; a part's is 1
+TOUCHING = 0.001
 ROLLING_FRICTION = 0.0003
 PAD_TWIST_RADIUS = 0.004  # a soft pad resists twist as if its friction acted this far out
 ANCHOR_TURN = math.radians(6)
@@ -54,6 +56,13 @@ class World:
         self.robot = self._add_robot()
         self.workpieces = list(workpieces)
         self.parts = [self._add_part(workpiece.solid) for workpiece in workpieces]
+        self.touching = {
+            frozenset(pair)
+            for pair in combinations(self.parts, 2)
+            if bullet.getClosestPoints(*pair, TOUCHING)
+        }
+        for body in {body for pair in self.touching for body in pair}:
+            bullet.changeDynamics(body, -1, frictionAnchor=1)  # or a stack creeps until it falls
 
     def close(self) -> None:
         self.bullet.close()
