@@ -18,7 +18,7 @@ from dentpick.perception.table import Table
 SEARCH_RADIUS = 0.03
 FEWEST_POINTS = 60
 POINT_GAP = 0.001
-UNCHANGED = 0.94
+CHANGED, STRAYS = 0.06, 18  # the share of the points that may be new, and the count if they are few
 
 
 def track(part: Part, neighbours: list[Solid], scan: Scan, table: Table, T_world_scan: Array) -> Solid | None:
@@ -40,7 +40,7 @@ def track(part: Part, neighbours: list[Solid], scan: Scan, table: Table, T_world
             return found
     # What no solid explains, such as a dent or an unknown shape, may yet be just as it was.
     gaps, _ = KDTree(_around(solid, table.scan, table, T_world_scan)).query(points)
-    return solid if (gaps < close + POINT_GAP).mean() > UNCHANGED else None
+    return solid if (gaps > close + POINT_GAP).sum() < max(CHANGED * len(points), STRAYS) else None
 
 
 def _around(solid: Solid, scan: Scan, table: Table, T_world_scan: Array) -> Array:

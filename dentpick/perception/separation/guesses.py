@@ -77,6 +77,9 @@ def oriented_guesses(points: Array, normals: Array) -> Iterator[Solid]:
         across_two, across_three = unit(np.cross(a, b)), unit(np.cross(b - a, c - a))
     yield _cylinder(points, normals, np.vstack([face, across_two]))
     yield from _cone(points, normals, across_three, a)
+    # A cone on its side has one more normal, along the line where it touches the table.
+    with np.errstate(invalid="ignore"):
+        yield from _cone(points, normals, unit(np.cross(a + Z, b + Z)), a, known=-Z)
 
 
 def level_box_guesses(points: Array, normals: Array) -> Iterator[Solid]:
@@ -129,18 +132,21 @@ def _cylinder(points: Array, normals: Array, axes_tried: Array) -> Solid:
     return Solid(CYLINDER, size, FIRST_EDGE_RADIUS, rigid(axes, axes @ center))
 
 
-def _cone(points: Array, normals: Array, axes_tried: Array, through: Array) -> Iterator[Solid]:
+def _cone(
+    points: Array, normals: Array, axes_tried: Array, through: Array, known: Array | None = None
+) -> Iterator[Solid]:
     """Its normals make one angle with its axis, and its tangent planes all hold its apex."""
     slopes = (axes_tried * through).sum(axis=1)
     on_flank = np.abs(normals @ axes_tried.T - slopes) < SQUARE / 3
     on_flank &= (np.abs(slopes) > CONE_SLOPES[0]) & (np.abs(slopes) < CONE_SLOPES[1])
     # A flat base would lend its votes to any circle of normals that passes through it.
-    votes = 1 / (normals @ normals.T > ALIGNED).sum(axis=1) @ on_flank
+    votes = (normals @ normals.T > ALIGNED).sum(axis=1) ** (-1.0 if known is None else -0.5) @ on_flank
     flank = on_flank[:, votes.argmax()]
     if flank.sum() < FEWEST_VOTES:
         return
     points, normals = points[flank], normals[flank]
-    axis = np.linalg.eigh(np.cov(normals.T))[1][:, 0]
+    around = normals - (normals.mean(axis=0) if known is None else known)
+    axis = np.linalg.eigh(around.T @ around)[1][:, 0]
     slope = float(normals.mean(axis=0) @ axis)
     axis, slope = axis * np.sign(slope), min(abs(slope), CONE_SLOPES[1])
     apex = np.linalg.lstsq(normals, (normals * points).sum(axis=1))[0]
