@@ -53,28 +53,29 @@ def inspect(
             )
         out.mkdir(parents=True, exist_ok=True)
     for path in scans:
+        result: dict[str, object] = {"scan": str(path), "status": "ok", "message": "", "points": None}
         try:
             scan = dentpick.read_scan(
                 path, units=units, intrinsics=intrinsics, depth_scale=depth_scale, sensor_at=sensor_at
             )
+            result["points"] = len(scan.points)
             inspection = dentpick.inspect(scan, config)
         except InputError as error:
             status = 2
             complain(error if str(path) in str(error) else f"{path}: {error}")
             if json:
-                print_json({"scan": str(path), "status": "error", "message": str(error), "parts": []})
+                print_json(result | {"status": "error", "message": str(error), "parts": []})
             continue
-        result = {"scan": str(path), "status": "ok", "message": "", **inspection.to_dict()}
+        result |= inspection.to_dict()
         if out:
             _save(inspection, result, config, out, path.stem)
         if json:
             print_json(result)
         else:
-            print(
-                f"{path}: {len(inspection.parts)} parts",
-                *(f"  {part.describe()}" for part in inspection.parts),
-                sep="\n",
-            )
+            count = len(inspection.parts)
+            print(f"{path}: {len(scan.points):,} points, {count} part{'s' * (count != 1)}")
+            for part in inspection.parts:
+                print(f"  {part.describe()}")
     return status
 
 

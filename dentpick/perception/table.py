@@ -55,7 +55,9 @@ def find_table(scan: Scan, region: Region | None = None) -> Table:
         raise InputError("no point of the scan lies in inspection.region, which is in metres in its frame")
     on_table = supporting_plane(points, scan.origin)
     if on_table is None:
-        raise InputError("no table found: the parts must stand on a flat surface that the scan shows")
+        raise InputError(
+            f"no table found among {len(scan.points):,} points: the scan must show what the parts stand on"
+        )
     T_table_scan = _table_frame(points, on_table, scan.origin)
     x, y, z = (local := apply(T_table_scan, points)).T
     sensor = apply(T_table_scan, scan.origin)
