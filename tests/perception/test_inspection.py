@@ -169,3 +169,11 @@ def test_an_empty_table_has_no_parts_and_noise_has_no_table(bench):
     ):
         with pytest.raises(InputError, match="no table"):
             dentpick.inspect(Scan(points))
+
+
+def test_a_scan_too_sparse_for_a_scratch_passes_nothing(bench, part):
+    scan = bench([part("cube")], camera={"width": 280, "height": 210}).camera.capture()
+    (found,) = dentpick.inspect(scan).parts
+    assert (found.verdict, found.to_dict()["detectable_depth"]) == ("unsure", None)
+    lenient = dentpick.Cell().replace(inspection={"max_spacing": 0.003})
+    assert dentpick.inspect(scan, lenient).parts[0].verdict == "clean"

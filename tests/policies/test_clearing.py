@@ -1,4 +1,6 @@
 import math
+from dataclasses import replace
+from itertools import count
 
 import numpy as np
 import pytest
@@ -6,6 +8,7 @@ import pytest
 import dentpick
 from dentpick.evaluation.episode import Episode, Simulator
 from dentpick.policies.loop import pick
+from dentpick.policies.planning import geometric_policy
 
 
 def run(setup, text):
@@ -113,3 +116,24 @@ def test_clutter_scenes_rest_and_every_part_touches_another():
             )
             < 0.002
         )
+
+
+def test_a_cylinder_lying_on_a_narrow_prism_does_not_creep_off():
+    world = Episode(Simulator(dentpick.load_cell(None)), 4, 132, "clutter").world
+    world.wait(8)
+    assert world.workpieces[2].solid.center[2] > 0.06
+    assert world.solid(2).center == pytest.approx(world.workpieces[2].solid.center, abs=0.001)
+
+
+@pytest.mark.parametrize(("blind_looks", "status"), [(2, "done"), (3, "no_match")])
+def test_a_part_that_a_later_scan_loses_is_looked_for_again(bench, stack, blind_looks, status):
+    setup, looks = bench(stack), count()
+
+    def forgetful(scan, task, cell):
+        return geometric_policy(
+            scan, replace(task, shape="cone") if 1 <= next(looks) <= blind_looks else task, cell
+        )
+
+    assert (
+        pick(setup.devices, setup.cell, dentpick.parse("put the cube in the bin"), forgetful).status == status
+    )
