@@ -86,8 +86,14 @@ def test_a_size_that_is_out_of_sight_is_known_to_be_a_guess(bench, part, tipped)
         (Manifold.cube((90, 60, 12)) + Manifold.cube((20, 60, 30)), "clean"),
         (Manifold.cylinder(8, 45, 45, 96) + Manifold.cylinder(30, 20, 20, 96), "clean"),
         (Manifold.cube((60, 50, 30)) - Manifold.cylinder(40, 6, 6, 48).translate((30, 25, -1)), "unsure"),
+        (
+            Manifold.batch_hull(
+                [Manifold.cube((80, 60, 14)), Manifold.cube((80, 1, 19)).translate((0, 30, 0))]
+            ),
+            "clean",
+        ),
     ],
-    ids=["an angle", "a flange", "a drilled block"],
+    ids=["an angle", "a flange", "a drilled block", "a low gable"],
 )
 def test_one_piece_made_of_primitives_is_one_part_and_not_damaged(bench, body, verdict):
     frame = bench([]).stage.render(

@@ -9,6 +9,7 @@ from dentpick.perception.robust import some
 from dentpick.perception.separation.bodies import FEWEST_POINTS, Body, Fitter
 from dentpick.perception.separation.guesses import oriented_guesses
 
+AT_REST = 0.998  # cosine
 CLOSE_FIT = 0.92
 SMALLEST_SHARE = 0.04
 THINNEST_HALF = 0.015
@@ -41,6 +42,7 @@ def _improve_on(halves: list[Body], body: Body, gaps: Array) -> bool:
     is_plain = all(half.is_convincing for half in halves)
     least = body.fit + (1 if is_plain else 2) * SMALLEST_SHARE if body.is_primitive else CLOSE_FIT
     is_fold = not any(half.is_convincing for half in halves)  # two faces of one thing
+    is_fold |= all(half.solid.underside()[2] > -AT_REST for half in halves)  # as the slopes of a roof are
     return bool(not is_fold and own.min() > 0.7 and on.any(axis=0).mean() > max(least, CLOSE_FIT))
 
 
