@@ -12,7 +12,7 @@ from dentpick.cell.distance import BOX
 from dentpick.cell.kinematics import JOINT_AXES, kinematics_of
 from dentpick.cell.shapes import finger_solids, fixture_solids, link_solids, palm_solid
 from dentpick.cell.solid import Solid
-from dentpick.cell.transforms import invert
+from dentpick.cell.transforms import Z, invert
 from dentpick.objects.workpiece import Workpiece
 from dentpick.sim.bullet import Bullet, body_frame, position_and_quaternion, pybullet
 from dentpick.sim.stage import TABLE, Prop, robot_props
@@ -21,7 +21,7 @@ STEP = 1 / 200
 STEPS_PER_TICK = 4  # watchers and guards run once a tick
 SOLVER_ITERATIONS = 40
 TABLE_FRICTION = 0.5  # Bullet multiplies the two bodies' coefficients; a part's is 1
-TOUCHING = 0.001
+TOUCHING, STACKED = 0.001, 0.005
 ROLLING_FRICTION = 0.0003
 PAD_TWIST_RADIUS = 0.004  # a soft pad resists twist as if its friction acted this far out
 ANCHOR_TURN = math.radians(6)
@@ -61,8 +61,7 @@ class World:
             for pair in combinations(self.parts, 2)
             if bullet.getClosestPoints(*pair, TOUCHING)
         }
-        for body in {body for pair in self.touching for body in pair}:
-            bullet.changeDynamics(body, -1, frictionAnchor=1)  # or a stack creeps until it falls
+        self._anchor_stacks()
 
     def close(self) -> None:
         self.bullet.close()
@@ -129,6 +128,14 @@ class World:
             for finger in FINGERS:
                 self.bullet.setCollisionFilterGroupMask(self.robot, finger, 1, -1)
 
+    def _anchor_stacks(self) -> None:
+        """Without anchors a stack creeps until it falls. With them, a part that can roll never stops."""
+        solids = {body: workpiece.solid for body, workpiece in zip(self.parts, self.workpieces, strict=True)}
+        for pair in self.touching:
+            if any(solids[body].extreme(-Z) < -STACKED for body in pair):
+                for body in pair:
+                    self.bullet.changeDynamics(body, -1, frictionAnchor=int(not _can_roll(solids[body])))
+
     def _add_fixed(self, box: Solid) -> int:
         shape = self.bullet.createCollisionShape(pybullet.GEOM_BOX, halfExtents=box.dims[:3])
         body = int(self.bullet.createMultiBody(0, shape, -1, box.center.tolist(), useMaximalCoordinates=True))
@@ -138,7 +145,7 @@ class World:
     def _add_part(self, solid: Solid) -> int:
         body = self.bullet.free_body(solid, solid.volume * self.cell.simulation.part_density)
         self.bullet.changeDynamics(body, -1, lateralFriction=1.0, linearDamping=0, angularDamping=0)
-        if solid.form != BOX and solid.pose[2, 2] < 0.9:  # only a part that can roll pays the solver for this
+        if _can_roll(solid):  # no other part need pay the solver for this
             self.bullet.changeDynamics(body, -1, rollingFriction=ROLLING_FRICTION)
         return body
 
@@ -177,3 +184,7 @@ class World:
         )
         bullet.changeConstraint(gear, gearRatio=-1, erp=0.5, maxForce=500)
         return robot
+
+
+def _can_roll(solid: Solid) -> bool:
+    return bool(solid.form != BOX and solid.pose[2, 2] < 0.9)
