@@ -3,7 +3,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from manifold3d import Manifold
 from pypcd4 import PointCloud
@@ -32,6 +32,7 @@ def assert_measured(found, workpieces, within=0.002):
 
 
 @settings(max_examples=24)
+@example("cone", 3.5625, 1.0)  # its base is nearly edge on
 @given(st.sampled_from(list(ON_ITS_SIDE)), st.floats(0, math.tau), st.floats(0.8, 1.3))
 def test_a_part_on_its_side_is_measured(bench, part, tipped, shape, heading, scale):
     workpiece = tipped(part(shape, 0.02, 0.01, heading, scale=scale), ON_ITS_SIDE[shape], heading)

@@ -129,7 +129,7 @@ def _close_round(
 def _end(outward: Array, solid: Solid, facing: float) -> float:
     """Erring inwards is safe: a side placed too far out would make all its points look sunken."""
     hidden_by_rounding = 1 - math.sqrt(1 - min(facing - 0.2, 0) ** 2) if facing > -0.8 else 0.0
-    if solid.form == CONE:  # a sharp rim's rounding takes more off
+    if solid.form == CONE and facing < 0:  # a sharp rim's rounding takes more off
         hidden_by_rounding = 1.0
     return float(np.partition(outward, -3)[-3]) + solid.edge_radius * hidden_by_rounding
 
