@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from dentpick.cell.transforms import Z, apply, unit
+from dentpick.cell.transforms import Z, unit
 from dentpick.perception.parts import Part
 from dentpick.perception.separation.primitives import is_leaning
 from dentpick.policies.grasps import rank_grasps
@@ -64,7 +64,7 @@ def _neighbours(part: Part, workspace: Workspace, within: float) -> list[Part]:
 def _screens(part: Part, workspace: Workspace) -> list[Part]:
     """The parts between it and the camera, by how much they hide."""
     points = workspace.surfaces[part.id]
-    rays = unit(apply(workspace.T_world_scan, workspace.inspection.scan.origin) - points)
+    rays = unit(workspace.sensor - points)
     hidden = {
         other: np.isfinite(other.solid.trace(points, rays, 1.0)).sum()
         for other in workspace.parts

@@ -12,7 +12,7 @@ from dentpick.cell.distance import to_local
 from dentpick.cell.kinematics import kinematics_of
 from dentpick.cell.shapes import finger_solids, palm_solid
 from dentpick.cell.solid import Solid
-from dentpick.cell.transforms import apply, rigid
+from dentpick.cell.transforms import rigid
 from dentpick.perception.parts import Part, rounded
 from dentpick.perception.robust import some
 from dentpick.policies.antipodal import Pinches, find_pinches
@@ -89,9 +89,7 @@ def tight_grasps(part: Part, workspace: Workspace) -> list[Grasp]:
 
 def _rank(part: Part, workspace: Workspace, tilts: Array, jaw_room: float = JAW_ROOM) -> GraspSet:
     gripper = workspace.cell.gripper
-    pinches = find_pinches(
-        part, gripper, tilts, apply(workspace.T_world_scan, workspace.inspection.scan.origin)
-    )
+    pinches = find_pinches(part, gripper, tilts, workspace.sensor)
     poses, widths = pinches.poses, pinches.widths
     if not len(poses):
         return GraspSet([], 0.0)

@@ -4,7 +4,7 @@ import numpy as np
 
 from dentpick.cell.arrays import Array
 from dentpick.cell.task import Location
-from dentpick.cell.transforms import Z, apply, cross, invert, unit
+from dentpick.cell.transforms import Z, cross, invert, unit
 from dentpick.policies.workspace import Workspace
 
 TIE = 0.002  # closer than this, the measurement cannot say which is farther out
@@ -18,7 +18,7 @@ def apparent_positions(workspace: Workspace) -> Array:
     table, viewpoint = workspace.inspection.table, workspace.cell.camera.viewpoint
     T_world_table = workspace.T_world_scan @ invert(table.T_table_scan)
     middle, right = T_world_table[:3, 3], T_world_table[:3, 0]
-    eye = apply(workspace.T_world_scan, workspace.inspection.scan.origin)
+    eye = workspace.sensor
     if viewpoint is not None:
         eye = np.array(viewpoint)
         right = unit(cross(middle - eye, Z))

@@ -45,6 +45,11 @@ class Workspace:
             points |= _fixed_points(cell.model_dump_json())
         return cls(cell, inspection, claimed is not None, T_world_scan, parts, points, Obstacles(points))
 
+    @property
+    def sensor(self) -> Array:
+        """Where the scan was taken from, in the world."""
+        return apply(self.T_world_scan, self.inspection.scan.origin)
+
     def without(self, *parts: Part) -> "Workspace":
         """As it would be with those parts gone."""
         gone = [part.id for part in parts]

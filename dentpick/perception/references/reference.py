@@ -19,6 +19,7 @@ from dentpick.perception.references.field import Field
 from dentpick.perception.references.good_scan import GoodScan
 from dentpick.perception.references.pairs import PairTable
 from dentpick.perception.robust import some
+from dentpick.perception.table import inside
 
 TURNS = np.radians(np.arange(0, 360, 5))
 ALIKE = 0.75  # share of the surface that a turn must leave in place for the two poses to be confused
@@ -77,7 +78,7 @@ class Reference:
         for T in [np.eye(4), *turns[is_exact]] if self.config.ignore else []:
             turned = apply(T, points)
             for zone in self.config.ignore:
-                ignored |= ((turned >= zone.low) & (turned <= zone.high)).all(axis=1)
+                ignored |= inside(zone, turned)
         return ignored
 
     @cached_property

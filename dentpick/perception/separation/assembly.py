@@ -62,8 +62,7 @@ class Assembler:
             self._bodies.remove(scrap)
             if not self._join_a_host(scrap):
                 self._bodies.append(scrap)
-        bodies = self._bodies
-        bodies = [piece for body in bodies for piece in split_at_seams(body, self._fitter)]
+        bodies = [piece for body in self._bodies for piece in split_at_seams(body, self._fitter)]
         bodies = in_whole_pieces(bodies, self._fitter)
         reaches = {body: _reach(body.extent) for body in bodies if body.extent and body.is_primitive}
         return [

@@ -8,7 +8,7 @@ from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
 from dentpick.cell.arrays import Array, kernel
-from dentpick.cell.voxels import voxel_keys
+from dentpick.cell.voxels import centroids
 from dentpick.perception.separation.clusters import groups
 from dentpick.perception.separation.sighting import Sighting
 
@@ -36,10 +36,9 @@ def patch_size(sighting: Sighting) -> float:
 
 def find_patches(points: Array, sighting: Sighting) -> Patches:
     size = patch_size(sighting)
-    _, of_point, counts = np.unique(voxel_keys(points, size), return_inverse=True, return_counts=True)
-    centers = np.column_stack([np.bincount(of_point, column) / counts for column in points.T])
+    centers, of_point = centroids(points, size)
     gaps, neighbours = KDTree(centers).query(centers, NEIGHBOURS, distance_upper_bound=REACH * size)
-    normals = np.linalg.eigh(_scatter(centers, counts, neighbours))[1][:, :, 0]
+    normals = np.linalg.eigh(_scatter(centers, np.bincount(of_point), neighbours))[1][:, :, 0]
     normals *= np.sign(((sighting.sensor - centers) * normals).sum(axis=1, keepdims=True))
     return Patches(centers, normals, neighbours, gaps / size, of_point)
 
