@@ -8,7 +8,8 @@ from py_opw_kinematics import KinematicModel, Robot
 from scipy.spatial.transform import RigidTransform, Rotation
 
 from dentpick.cell.arrays import Array, kernel
-from dentpick.cell.config import ArmConfig, Cell
+from dentpick.cell.config import Cell
+from dentpick.cell.hardware import ArmConfig
 from dentpick.cell.transforms import X, Y, Z, invert, rigid, rotation, unit
 
 JOINT_AXES = np.array([Z, -Y, -Y, X, -Y, X])

@@ -3,7 +3,9 @@
 The tool frame is the paper's grasp frame: x is the closing direction and z the approach.
 """
 
-from dentpick.cell.config import ArmConfig, Cell, GripperConfig, Place
+from dentpick.cell.config import Cell
+from dentpick.cell.hardware import ArmConfig, GripperConfig
+from dentpick.cell.places import Place
 from dentpick.cell.solid import Solid
 
 PAD_RELIEF = 0.002  # how far a pad stands proud of its finger

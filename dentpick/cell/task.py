@@ -1,14 +1,13 @@
 """What an instruction asks for: the paper's task tuple."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 Shape = Literal["cone", "cube", "cylinder", "prism"]
-Action = Literal["pick", "pick_and_place"]
+Action = Literal["pick", "pick_and_place", "sort", "inspect"]
 DefectKind = Literal["dent", "scratch"]
 Condition = Literal["any", "defective", "clean", "dent", "scratch"]
 Location = Literal["left", "right", "center", "front", "back"]
-PlaceName = Literal["bin", "left", "right"]
 Constraint = Literal["stable_grasp", "collision_free", "avoid_defects", "gentle"]
 
 
@@ -23,9 +22,19 @@ class Task:
     shape: Shape | Literal["any"] = "any"
     defect: Condition = "any"
     location: Location | None = None
-    place: PlaceName | None = None
+    place: str | None = None  # in the cell file
     constraints: tuple[Constraint, ...] = ("stable_grasp", "collision_free")
     name: str | None = None  # of a part in the cell file
+    without: tuple[DefectKind, ...] = ()  # kinds of defect that it must not have; others do not matter
+    count: int | Literal["all"] = 1
+
+    @property
+    def is_relative(self) -> bool:
+        """Whether the part meant depends on what else is on the table."""
+        return self != self.attributes_only()
+
+    def attributes_only(self) -> "Task":
+        return replace(self, location=None)
 
     @property
     def kind(self) -> str:

@@ -40,7 +40,7 @@ def demo(
     """Carry out one instruction in the simulator, and save an animation and a picture of it."""
     config = chosen_cell(cell, detector, sensor, no_recovery)
     if instruction is not None:
-        parse(instruction, config.parts)  # refuse before the slow imports
+        parse(instruction, config)  # refuse before the slow imports
     out.mkdir(parents=True, exist_ok=True)
 
     from dentpick.evaluation.episode import Episode, Simulator

@@ -126,13 +126,13 @@ def parse(
     cell: CellFile = None,
 ) -> int:
     """Show the task that an instruction asks for."""
-    names = load_cell(cell).parts
+    config = load_cell(cell)
     status = 0
     for instruction in (
         (line.decode("utf-8-sig", "replace") for line in sys.stdin.buffer) if text == "-" else [text]
     ):
         try:
-            task, message = asdict(dentpick.parse(instruction, names)), ""
+            task, message = asdict(dentpick.parse(instruction, config)), ""
         except NotUnderstood as refusal:
             task, message, status = dict.fromkeys(field.name for field in fields(Task)), str(refusal), 1
         if json:

@@ -13,7 +13,7 @@ from dentpick.cell.arrays import Array
 from dentpick.cell.config import Cell, load_cell
 from dentpick.cell.errors import InputError
 from dentpick.cell.scan import Scan
-from dentpick.cell.task import Condition, Location, PlaceName, Shape
+from dentpick.cell.task import Condition, Location, Shape
 from dentpick.cell.transforms import X, rigid, rotation
 from dentpick.evaluation.episode import Episode, Simulator
 from dentpick.perception.inspection import inspect
@@ -26,7 +26,6 @@ Observation = dict[str, Array]
 TASK_FIELDS = {
     "defect": get_args(Condition),
     "location": (None, *get_args(Location)),
-    "place": (None, *get_args(PlaceName)),
 }
 ACTION_CENTER, ACTION_REACH = np.array([0.0, 0.0, 0.06]), np.array([0.3, 0.3, 0.06])
 STRAIGHT_DOWN = rotation(X, math.pi)
@@ -49,6 +48,7 @@ class PickEnv(gymnasium.Env[Observation, Array]):
         self.render_mode, self._scenario = render_mode, scenario
         self._simulator = Simulator(self.cell)
         self._fields = {"kind": ("any", *get_args(Shape), *self.cell.parts), **TASK_FIELDS}
+        self._fields["place"] = (None, *self.cell.places)
         image = self.cell.camera.height, self.cell.camera.width
         self.observation_space: spaces.Space[Any] = spaces.Dict(
             depth=spaces.Box(0, FARTHEST, image, np.float32),

@@ -62,7 +62,7 @@ class Episode:
         if text is None:
             self.instruction = draw_instruction(workpieces, cell, wording_rng)
         else:
-            task = parse(text, cell.parts)
+            task = parse(text, cell)
             self.instruction = Instruction(text, task, satisfying_parts(task, workpieces, cell))
         world.reset(workpieces)
         self.camera, self.gripper = SimCamera(world, simulator.stage, sensor_rng), SimGripper(world)

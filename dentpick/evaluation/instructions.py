@@ -44,7 +44,8 @@ class Instruction:
 def draw_instruction(workpieces: list[Workpiece], cell: Cell, rng: np.random.Generator) -> Instruction:
     """The paper's four kinds of command equally: with or without a condition, with or without a location."""
     must_refuse = rng.random() < NO_MATCH_SHARE
-    place = list(cell.places)[rng.integers(len(cell.places))]
+    places = [name for name in cell.places if name in SENTENCES]
+    place = places[rng.integers(len(places))]
     positions = _positions(workpieces, cell)
     kinds: dict[tuple[bool, bool], list[tuple[Task, tuple[int, ...]]]] = {}
     for shape, defect, location in itertools.product(

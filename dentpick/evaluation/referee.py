@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from dentpick.cell.config import Place
+from dentpick.cell.places import Place
 from dentpick.cell.transforms import Z
 from dentpick.sim.gripper import SimGripper
 from dentpick.sim.world import FINGERS, World

@@ -23,7 +23,6 @@ from dentpick.sim.stage import Prop, Stage
 WORK_AREA = np.array([0.2, 0.15])  # half sizes, about the world's origin
 GAP = 0.030
 VISIBLE_PIXELS = 8
-FINISHES = [(196, 200, 206), (176, 182, 192), (208, 204, 194)]
 
 
 @dataclass(frozen=True)
@@ -54,7 +53,8 @@ def draw_scene(
         sizes = [kind and draw_size(kind, rng) for kind in kinds]
         solids = (arrange or _arrange)(unplaced, fixture_solids(cell), stage, rng)
         if solids:
-            finishes = [FINISHES[i] for i in rng.integers(len(FINISHES), size=len(shapes))]
+            colors = cell.simulation.colors
+            finishes = [colors[i] for i in rng.integers(len(colors), size=len(shapes))]
             sound = [
                 Workpiece(shape, solid, (), finish)
                 for shape, solid, finish in zip(shapes, solids, finishes, strict=True)

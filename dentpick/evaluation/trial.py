@@ -15,7 +15,7 @@ FOUND_WITHIN = 0.015
 
 
 def run_episode(episode: Episode) -> Outcome:
-    task = parse(episode.instruction.text, episode.cell.parts)
+    task = parse(episode.instruction.text, episode.cell)
     outcome = pick(episode.devices, episode.cell, task, observer=episode.observe)
     if outcome.tries or outcome.cleared:
         episode.world.wait(SETTLING_TIME)

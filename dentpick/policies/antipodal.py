@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from dentpick.cell.arrays import Array
-from dentpick.cell.config import GripperConfig
+from dentpick.cell.hardware import GripperConfig
 from dentpick.cell.solid import Solid
 from dentpick.cell.transforms import Z, unit
 from dentpick.perception.parts import Part

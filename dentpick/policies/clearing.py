@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 from scipy.spatial import KDTree
 
-from dentpick.cell.config import Place
+from dentpick.cell.places import Place
 from dentpick.cell.solid import Solid
 from dentpick.cell.transforms import apply
 from dentpick.perception.parts import Part

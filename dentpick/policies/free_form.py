@@ -7,8 +7,8 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from dentpick.cell.arrays import Array, kernel
-from dentpick.cell.config import GripperConfig
 from dentpick.cell.distance import to_local
+from dentpick.cell.hardware import GripperConfig
 from dentpick.cell.mesh_solid import MeshSolid
 from dentpick.cell.shapes import PAD_RELIEF
 from dentpick.cell.transforms import Z, unit

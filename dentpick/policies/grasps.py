@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from dentpick.cell.arrays import Array, inlined, kernel
-from dentpick.cell.config import GripperConfig
 from dentpick.cell.distance import to_local
+from dentpick.cell.hardware import GripperConfig
 from dentpick.cell.kinematics import kinematics_of
 from dentpick.cell.shapes import finger_solids, palm_solid
 from dentpick.cell.solid import Solid

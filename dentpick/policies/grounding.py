@@ -1,6 +1,8 @@
 """Which part a task means: hard filters first, then the paper's equations 7 to 10 rank what is left."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -24,10 +26,16 @@ class Choice:
     scores: dict[str, float]
 
 
-def matching_parts(task: Task, workspace: Workspace) -> tuple[list[Part], str]:
-    """The parts that have every stated attribute or, with none, the reason."""
+def matching_parts(
+    task: Task, workspace: Workspace, in_condition: Callable[[Part], bool | None] | None = None
+) -> tuple[list[Part], str]:
+    """The parts that have every stated attribute or, with none, the reason.
+
+    `in_condition` stands in for `is_in_condition`, for a caller that knows more than this scan shows.
+    """
+    in_condition = in_condition or partial(is_in_condition, task=task)
     parts, wanted = workspace.parts, task.describe_target()
-    fits = [_satisfies(part, task) for part in parts]
+    fits = [_satisfies(part, task, in_condition(part)) for part in parts]
     sure, doubtful = ([i for i, fit in enumerate(fits) if fit is answer] for answer in (True, None))
     if not sure:
         doubts = "".join(f"; part {parts[i].id} might be one, but {_doubt(parts[i])}" for i in doubtful[:1])
@@ -60,9 +68,9 @@ def rank_parts(parts: list[Part], task: Task, workspace: Workspace) -> list[Choi
     return sorted(choices, key=lambda choice: -choice.scores["total"])
 
 
-def _satisfies(part: Part, task: Task) -> bool | None:
+def _satisfies(part: Part, task: Task, in_condition: bool | None) -> bool | None:
     """None where the inspection cannot say."""
-    answers = _is_of_kind(part, task.kind), _is_in_condition(part, task)
+    answers = _is_of_kind(part, task.kind), in_condition
     if False in answers and part.is_one_body:
         return False
     return True if all(answers) and part.is_one_body else None
@@ -75,7 +83,7 @@ def _is_of_kind(part: Part, kind: str) -> bool | None:
     return None if kind in kinds or kinds == ("other",) else False
 
 
-def _is_in_condition(part: Part, task: Task) -> bool | None:
+def is_in_condition(part: Part, task: Task) -> bool | None:
     if task.defect == "any":
         return True
     if part.verdict == "unsure":

@@ -1,9 +1,9 @@
 """From an instruction to a task. Every word is accounted for, or the instruction is refused."""
 
 import re
-from collections.abc import Iterable
 from typing import Any, NamedTuple, get_args
 
+from dentpick.cell.config import DEFAULT_CELL, Cell
 from dentpick.cell.errors import InputError, NotUnderstood
 from dentpick.cell.task import Shape, Task, name_words
 from dentpick.policies.lexicon import LEXICON, Lexicon, Role
@@ -31,9 +31,9 @@ class Token(NamedTuple):
     words: str
 
 
-def parse(instruction: str, names: Iterable[str] = ()) -> Task:
+def parse(instruction: str, cell: Cell = DEFAULT_CELL) -> Task:
     """`names` are the cell's parts. Raises `NotUnderstood`, naming the words, rather than guess."""
-    names = list(names)
+    names = list(cell.parts)
     tokens = _tokenise(instruction, _lexicon_with(names))
     constraints: list[Any] = [token.meaning for token in tokens if token.role == Role.CONSTRAINT]
     tokens = [token for token in tokens if token.role not in (Role.CONSTRAINT, Role.FILLER)]

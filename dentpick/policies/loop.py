@@ -60,7 +60,7 @@ def pick(
     attempts = cell.recovery.attempts if cell.recovery.enabled else 1
     while len(failures := [tried for tried in cleared + tries if tried.result != "done"]) < attempts:
         # The first look says which part is on the left, and so on: setting others aside must not change that.
-        asked = replace(task, location=None) if cleared else task
+        asked = task.attributes_only() if cleared else task
         for _ in range(LOOKS if plans else 1):
             plans.append(plan := policy(devices.camera.capture(), asked, cell))
             wanted = _still_wanted(plans[0], plan)

@@ -102,7 +102,7 @@ def route_to(choices: Iterable[Choice], task: Task, workspace: Workspace) -> Rou
 def plan(scan: Scan, instruction: str | Task, cell: Cell = DEFAULT_CELL) -> Plan:
     """Choose the part that an instruction means, and a grasp on it. Nothing moves."""
     try:
-        task = parse(instruction, cell.parts) if isinstance(instruction, str) else instruction
+        task = parse(instruction, cell) if isinstance(instruction, str) else instruction
     except NotUnderstood as refusal:
         return Plan("not_understood", str(refusal))
     result = geometric_policy(scan, task, cell)

@@ -7,11 +7,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from dentpick.cell.arrays import Array
-from dentpick.cell.config import Place
 from dentpick.cell.kinematics import kinematics_of
+from dentpick.cell.places import Place
 from dentpick.cell.shapes import gripper_solids, link_solids
 from dentpick.cell.solid import Solid
-from dentpick.cell.task import PlaceName
 from dentpick.cell.transforms import Z, invert, rigid, rotation, turn_between, unit
 from dentpick.perception.parts import Part
 from dentpick.perception.separation.primitives import is_leaning
@@ -56,7 +55,7 @@ class Route:
 
 
 def first_route(
-    candidates: Iterable[tuple[Part, list[Grasp]]], place: PlaceName | Place | None, workspace: Workspace
+    candidates: Iterable[tuple[Part, list[Grasp]]], place: str | Place | None, workspace: Workspace
 ) -> Route | None:
     """The route to the best grasp that has one."""
     planners = (
@@ -81,7 +80,7 @@ class RoutePlanner:
         self._gripper = gripper_solids(gripper, float(opening_for(grasp.width, gripper, grasp.jaw_room)))
         self._held = part.solid.moved(invert(grasp.pose))
 
-    def plan(self, where: PlaceName | Place | None) -> Route | None:
+    def plan(self, where: str | Place | None) -> Route | None:
         """None if any stretch is blocked or out of reach. With no place, the route ends holding the part."""
         place = self._workspace.cell.places.get(where) if isinstance(where, str) else where
         if (where and not place) or self._grasp.pose[2, 2] > -LEAST_DESCENT:

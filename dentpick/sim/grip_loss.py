@@ -4,7 +4,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from dentpick.cell.arrays import Array
-from dentpick.cell.config import GripperConfig
+from dentpick.cell.hardware import GripperConfig
 from dentpick.cell.solid import Solid
 from dentpick.cell.transforms import apply
 from dentpick.objects.defects import Defect

@@ -5,7 +5,8 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from dentpick.cell.arrays import Array
-from dentpick.cell.config import ArmConfig, Cell, GripperConfig
+from dentpick.cell.config import Cell
+from dentpick.cell.hardware import ArmConfig, GripperConfig
 from dentpick.cell.kinematics import kinematics_of
 from dentpick.cell.scan import Intrinsics
 from dentpick.cell.shapes import finger_solids, fixture_solids, link_solids, palm_solid

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dentpick import Cell
-from dentpick.cell.config import ArmConfig
+from dentpick.cell.hardware import ArmConfig
 from dentpick.cell.kinematics import Kinematics, kinematics_of
 from dentpick.cell.transforms import rigid
 

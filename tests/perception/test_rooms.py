@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 
 import dentpick
-from dentpick.cell.config import DEFAULT_CELL, Place
+from dentpick.cell.config import DEFAULT_CELL
 from dentpick.cell.errors import InputError
+from dentpick.cell.places import Place
 from dentpick.cell.scan import Intrinsics
 from dentpick.cell.shapes import wall_solids
 from dentpick.cell.solid import Solid

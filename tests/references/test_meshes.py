@@ -79,15 +79,18 @@ def test_a_bad_part_is_named_with_its_cause(tmp_path, settings, cause):
         model_in(tmp_path, settings)
 
 
-def test_names_join_the_grammar():
-    names = ["bracket", "Left_Bracket"]
+def test_names_join_the_grammar(example_cell):
+    def naming(*names):
+        return example_cell.replace(parts=dict.fromkeys(names, example_cell.parts["bracket"]))
+
+    names = naming("Left_Bracket")
     task = parse("put the scratched left bracket on the right in the bin", names)
     assert (task.name, task.shape, task.defect, task.location) == ("Left_Bracket", "any", "scratch", "right")
     assert parse("pick the bracket on the left", names).name == "bracket"
     with pytest.raises(NotUnderstood, match="bracket"):
         parse("pick the bracket")
     with pytest.raises(InputError, match="rename"):
-        parse("pick the cube", ["bin"])
+        parse("pick the cube", naming("bin"))
 
 
 def test_convex_pieces_leave_an_inner_corner_empty(designs):

@@ -1,0 +1,106 @@
+"""The cell file's sections for the camera, the arm and the gripper."""
+
+import math
+from typing import Annotated, Literal, Self
+
+import numpy as np
+from pydantic import Field, model_validator
+
+from dentpick.cell.settings import AnyCase, Coordinate, Length, PerJoint, Point, Positive, Row, Section, Small
+
+
+class CameraConfig(Section):
+    sensor: Annotated[Literal["ideal", "laser", "structured", "consumer", "vizum"], AnyCase] = "laser"
+    width: int = Field(640, ge=16, le=4096)
+    height: int = Field(480, ge=16, le=4096)
+    fov_deg: float = Field(35.0, ge=5, le=120)
+    mount_height: Length = 0.8
+    tilt_deg: float = Field(30.0, ge=0, le=70)
+    azimuth_deg: float = 0.0
+    pose: tuple[Row, Row, Row, Row] | None = None
+    viewpoint: Point | None = None
+
+    @model_validator(mode="after")
+    def _pose_is_rigid(self) -> Self:
+        if self.pose is not None:
+            T = np.array(self.pose)
+            R = T[:3, :3]
+            if (
+                not np.allclose(R @ R.T, np.eye(3), atol=1e-3)
+                or np.linalg.det(R) < 0
+                or any(T[3] != (0, 0, 0, 1))
+            ):
+                raise ValueError(
+                    "pose must be a rotation and a translation, with [0, 0, 0, 1] as its last row"
+                )
+        return self
+
+    @property
+    def T_world_camera(self) -> np.ndarray:
+        """The calibrated pose, or else a mount that looks at the origin."""
+        from dentpick.cell.transforms import X, Z, rigid, rotation  # late: reading a cell file needs no Numba
+
+        if self.pose is not None:
+            return np.array(self.pose)
+        tilt = math.radians(self.tilt_deg)
+        mount = rigid(
+            rotation(X, math.pi + tilt), (0, -self.mount_height * math.tan(tilt), self.mount_height)
+        )
+        return rigid(rotation(Z, math.radians(self.azimuth_deg))) @ mount
+
+
+class ArmConfig(Section):
+    """An arm with a spherical wrist, by its OPW lengths. The defaults are the Hikrobot HAR7-910's."""
+
+    base: Point = (0.0, 0.55, 0.0)
+    base_yaw_deg: float = -90.0
+    a1: Coordinate = 0.040
+    a2: Coordinate = -0.0325
+    c1: Length = 0.353
+    c2: Length = 0.440
+    c3: Length = 0.429
+    c4: Length = 0.080
+    lower_deg: PerJoint = (-154.5, -137, -75, -200, -130, -360)
+    upper_deg: PerJoint = (154.5, 92, 210, 200, 130, 360)
+    speed_deg: PerJoint = (330, 265, 355, 440, 450, 700)
+    home_deg: PerJoint = (0, 8, -47, 0, -51, 0)
+    acceleration_deg: PerJoint = (300, 300, 400, 800, 800, 1200)
+    tool_speed: Positive = 0.6
+    tool_acceleration: Positive = 2.0
+    jerk_time: Positive = 0.08
+
+    @model_validator(mode="after")
+    def _limits_make_sense(self) -> Self:
+        if not all(
+            a <= q <= b for a, q, b in zip(self.lower_deg, self.home_deg, self.upper_deg, strict=True)
+        ):
+            raise ValueError("home_deg must lie between lower_deg and upper_deg")
+        if min(*self.speed_deg, *self.acceleration_deg) <= 0:
+            raise ValueError("speed_deg and acceleration_deg must be positive")
+        return self
+
+
+class GripperConfig(Section):
+    stroke: Small = 0.085
+    force: Positive = 12.0
+    force_alarm: Positive = 15.0
+    speed: Positive = 0.1
+    pad_friction: float = Field(0.9, ge=0, le=5)
+    pad_width: Small = 0.018
+    pad_length: Small = 0.018
+    finger_length: Small = 0.065
+    finger_thickness: Small = 0.008
+    palm_size: tuple[Small, Small, Small] = (0.11, 0.045, 0.07)
+
+    @model_validator(mode="after")
+    def _can_grip(self) -> Self:
+        if self.force >= self.force_alarm:
+            raise ValueError("force must be below force_alarm, or every grip would raise the alarm")
+        if self.pad_length > self.finger_length:
+            raise ValueError("pad_length cannot exceed finger_length")
+        return self
+
+    @property
+    def tool_length(self) -> float:
+        """From the flange to the tool centre point, midway between the pads' centres."""
+        return self.palm_size[2] + self.finger_length - self.pad_length / 2
