@@ -60,6 +60,9 @@ class InspectionConfig(Section):
     reject_scratch_depth: Depth = 0.0003
     max_detectable_depth: Depth = 0.001
     max_spacing: Depth = 0.0018
+    every_side: bool = True  # whether the arm turns a part before the camera when one look cannot settle it
+    max_unseen: Depth = 0.004  # the widest patch that may go unseen on a part that passes
+    nearest_look: Length = 0.35  # how near the camera a part may be held
 
 
 class PartConfig(Section):
@@ -104,6 +107,7 @@ class SimulationConfig(Section):
 class Cell(Section):
     format_version: Literal[1] = 1
     camera: CameraConfig = CameraConfig()
+    extra_cameras: tuple[CameraConfig, ...] = ()
     arm: ArmConfig = ArmConfig()
     gripper: GripperConfig = GripperConfig()
     places: dict[PlaceName, Place] = Field(DEFAULT_PLACES, min_length=1)
@@ -125,6 +129,10 @@ class Cell(Section):
                 f'simulation.spawn: "{kind}" is no shape or part with a mesh: choose from {", ".join(known)}'
             )
         return self
+
+    @property
+    def cameras(self) -> tuple[CameraConfig, ...]:
+        return self.camera, *self.extra_cameras
 
     @property
     def spawned(self) -> tuple[str, ...]:

@@ -54,3 +54,4 @@ class Devices:
     camera: Camera
     arm: Arm
     gripper: Gripper
+    extra_cameras: tuple[Camera, ...] = ()

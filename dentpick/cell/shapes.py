@@ -60,7 +60,21 @@ def wall_solids(place: Place) -> list[Solid]:
     ]
 
 
+def divider_solids(place: Place) -> list[Solid]:
+    """The low walls between a tray's pockets."""
+    if not place.slots or place.divider_height == 0:
+        return []
+    dividers = []
+    for axis, count in enumerate(place.slots):
+        for line in range(1, count):
+            size, center = [*place.size, place.divider_height], [*place.center, place.divider_height / 2]
+            center[axis] += (line / count - 0.5) * size[axis]
+            size[axis] = WALL_THICKNESS
+            dividers.append(Solid.box(size, center))
+    return dividers
+
+
 def fixture_solids(cell: Cell) -> list[Solid]:
     """Everything fixed that stands on or above the table, in the world frame."""
-    walls = [wall for place in cell.places.values() for wall in wall_solids(place)]
+    walls = [wall for place in cell.places.values() for wall in wall_solids(place) + divider_solids(place)]
     return walls + [Solid.box(fixture.size, fixture.center) for fixture in cell.fixtures]

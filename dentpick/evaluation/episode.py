@@ -1,18 +1,18 @@
 """One seeded scene in the simulator, with its instruction, disturbance and referee."""
 
 import math
+from functools import partial
 
 import numpy as np
 
 from dentpick.cell.arrays import Array
 from dentpick.cell.config import Cell
 from dentpick.cell.devices import Devices
-from dentpick.cell.errors import InputError
+from dentpick.cell.task import Task
 from dentpick.cell.transforms import apply, invert, rigid, rotation, unit
-from dentpick.evaluation.clutter import heap
 from dentpick.evaluation.instructions import Instruction, draw_instruction, satisfying_parts
 from dentpick.evaluation.referee import Referee
-from dentpick.evaluation.scenes import draw_scene
+from dentpick.evaluation.scenarios import scenario_named
 from dentpick.policies.attempt import Phase
 from dentpick.policies.language import parse
 from dentpick.policies.routes import Route
@@ -21,22 +21,20 @@ from dentpick.sim.camera import SimCamera, camera_stage
 from dentpick.sim.gripper import SimGripper
 from dentpick.sim.world import World
 
-SCENARIOS = ("paper", "disturbed", "clutter")
+Wording = tuple[str, Task]  # an instruction, and what it was understood to mean
 DISTURBANCES = ("calibration", "bump", "friction")
 CALIBRATION_SHIFT, CALIBRATION_TURN = 0.003, math.radians(0.5)
 BUMP, FRICTION_LEFT = 0.015, 2 / 3
 
 
-def check_scenario(name: str) -> None:
-    if name not in SCENARIOS:
-        raise InputError(f'no scenario "{name}": choose from {", ".join(SCENARIOS)}')
-
-
 class Simulator:
     """What lasts from one episode to the next."""
 
-    def __init__(self, cell: Cell) -> None:
-        self.cell, self.world, self.stage = cell, World(cell), camera_stage(cell)
+    def __init__(self, cell: Cell, scenario: str = "paper") -> None:
+        self.scenario = scenario_named(scenario)
+        self.cell = cell = self.scenario.furnish(cell)
+        self.world, self.stages = World(cell), [camera_stage(cell, camera) for camera in cell.cameras]
+        self.stage = self.stages[0]
 
     def close(self) -> None:
         self.world.close()
@@ -48,27 +46,30 @@ class Episode:
         simulator: Simulator,
         seed: int,
         index: int = 0,
-        scenario: str = "paper",
-        text: str | None = None,
+        instruction: str | Wording | None = None,
+        parts: int | None = None,
     ) -> None:
-        """Trial `index` of the run with that seed. `text` replaces the instruction, in the same scene."""
-        check_scenario(scenario)
+        """Trial `index` of the run with that seed. `instruction` replaces the drawn one, in the same scene."""
         self.cell, self.world = cell, world = simulator.cell, simulator.world
         scene_rng, wording_rng, sensor_rng, self._trouble_rng = np.random.default_rng([seed, index]).spawn(4)
-        self.scene = draw_scene(
-            cell, simulator.stage, scene_rng, arrange=heap if scenario == "clutter" else None
-        )
+        self.scene = simulator.scenario.draw(cell, simulator.stage, scene_rng, parts)
         workpieces = self.scene.workpieces
-        if text is None:
+        if instruction is None:
             self.instruction = draw_instruction(workpieces, cell, wording_rng)
         else:
-            task = parse(text, cell)
+            text, task = (
+                (instruction, parse(instruction, cell)) if isinstance(instruction, str) else instruction
+            )
             self.instruction = Instruction(text, task, satisfying_parts(task, workpieces, cell))
         world.reset(workpieces)
-        self.camera, self.gripper = SimCamera(world, simulator.stage, sensor_rng), SimGripper(world)
-        self.devices = Devices(self.camera, SimArm(world), self.gripper)
+        rngs = [sensor_rng, *sensor_rng.spawn(len(cell.extra_cameras))]
+        self.cameras = list(map(partial(SimCamera, world), simulator.stages, rngs, cell.cameras))
+        self.camera, self.gripper = self.cameras[0], SimGripper(world)
+        self.devices = Devices(self.camera, SimArm(world), self.gripper, tuple(self.cameras[1:]))
         self.referee = Referee(world, self.gripper)
-        self.disturbance = DISTURBANCES[self._trouble_rng.integers(3)] if scenario == "disturbed" else None
+        self.disturbance = (
+            DISTURBANCES[self._trouble_rng.integers(3)] if simulator.scenario.is_disturbed else None
+        )
         if self.disturbance == "calibration":
             axis, shift = unit(self._trouble_rng.normal(size=(2, 3)))
             self.camera.calibration = self.camera.calibration @ rigid(
@@ -106,7 +107,12 @@ class Episode:
 
     def wrong_parts(self) -> list[int]:
         """Those delivered anywhere that the instruction did not mean."""
-        anywhere = {i for place in (None, *self.cell.places.values()) for i in self.referee.delivered(place)}
+        anywhere = {
+            i
+            for place in (None, *self.cell.places.values())
+            for i in self.referee.delivered(place)
+            if not (place and place.holds(self.scene.workpieces[i].solid.center))
+        }
         return sorted(anywhere - set(self.instruction.satisfying))
 
     def succeeded(self) -> bool:

@@ -29,10 +29,7 @@ class Referee:
             return [held] if held is not None and -world.solid(held).extreme(-Z) > LIFTED else []
         solids = [world.solid(i) for i in range(len(world.parts))]
         return [
-            i
-            for i, solid in enumerate(solids)
-            if (np.abs(solid.center[:2] - place.center) < np.divide(place.size, 2)).all()
-            and -solid.extreme(-Z) < LIFTED
+            i for i, solid in enumerate(solids) if place.holds(solid.center) and -solid.extreme(-Z) < LIFTED
         ]
 
     def _watch(self) -> None:

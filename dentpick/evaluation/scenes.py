@@ -13,6 +13,7 @@ from dentpick.cell.errors import InputError
 from dentpick.cell.mesh_solid import MeshSolid
 from dentpick.cell.shapes import fixture_solids
 from dentpick.cell.solid import Solid
+from dentpick.cell.task import DefectKind
 from dentpick.cell.transforms import Z, apply, invert, rigid, rotation, unit
 from dentpick.objects.defects import DefectSize, draw_defect, draw_size
 from dentpick.objects.draping import draw_draped_defect
@@ -41,13 +42,17 @@ def draw_scene(
     rng: np.random.Generator,
     count: int | None = None,
     arrange: Arrangement | None = None,
+    anywhere: bool = False,
 ) -> Scene:
-    """Unless arranged otherwise, upright parts, well apart. Half have one defect that the camera can see."""
+    """Unless arranged otherwise, upright parts, well apart.
+
+    Half have one defect, which the camera can see unless it may be `anywhere`.
+    """
     shapes = [cell.spawned[i] for i in rng.integers(len(cell.spawned), size=count or rng.integers(3, 7))]
     unplaced = [
         draw_solid(shape, rng) if shape in NOMINAL else draw_named_solid(shape, cell, rng) for shape in shapes
     ]
-    kinds = [rng.choice(["dent", "scratch"]).item() if rng.random() < 0.5 else None for _ in shapes]
+    kinds = draw_kinds(len(shapes), rng)
     for _ in range(50):
         # Drawn again only if a size can show nowhere, as a fine scratch cannot to a coarse camera.
         sizes = [kind and draw_size(kind, rng) for kind in kinds]
@@ -59,12 +64,25 @@ def draw_scene(
                 Workpiece(shape, solid, (), finish)
                 for shape, solid, finish in zip(shapes, solids, finishes, strict=True)
             ]
+            if anywhere:
+                return damaged_anywhere(sound, sizes, rng)
             scene = _damage(sound, sizes, stage, rng)
             if scene:
                 return scene
     raise InputError(
         f"the camera does not see enough of the table around the origin to show {len(shapes)} parts"
     )
+
+
+def draw_kinds(count: int, rng: np.random.Generator) -> list[DefectKind | None]:
+    return [rng.choice(["dent", "scratch"]).item() if rng.random() < 0.5 else None for _ in range(count)]
+
+
+def damaged_anywhere(
+    sound: list[Workpiece], sizes: list[DefectSize | None], rng: np.random.Generator
+) -> Scene:
+    pairs = zip(sound, sizes, strict=True)
+    return Scene([_with_defect(workpiece, size, rng) if size else workpiece for workpiece, size in pairs], 0)
 
 
 def _arrange(

@@ -42,10 +42,12 @@ class Workpiece:
         return Mesh.of(body, numbers)
 
 
-def draw_solid(shape: str, rng: np.random.Generator) -> Solid:
-    """The paper's part of that shape, with its size, proportions and edge radius varied."""
-    form, nominal = NOMINAL[shape]
+def draw_solid(shape: str, rng: np.random.Generator, nominal: bool = False) -> Solid:
+    """The paper's part of that shape, with its edge radius varied and, unless `nominal`, its size."""
+    form, size = NOMINAL[shape]
+    if nominal:
+        return Solid(form, np.array(size), rng.uniform(*EDGE_RADIUS))
     stretch = np.ones(3) if shape == "cube" else rng.uniform(*STRETCH, 3)
     if form != BOX:
         stretch[1] = stretch[0]
-    return Solid(form, nominal * stretch * rng.uniform(*SCALE), rng.uniform(*EDGE_RADIUS))
+    return Solid(form, size * stretch * rng.uniform(*SCALE), rng.uniform(*EDGE_RADIUS))

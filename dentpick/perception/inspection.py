@@ -54,7 +54,7 @@ class Inspection:
 def inspect(scan: Scan, cell: Cell = DEFAULT_CELL) -> Inspection:
     """Find the parts on the table, and their visible defects. With no table, the scan is one part."""
     has_table = cell.inspection.table  # None until the scan has shown which
-    if has_table is None and calibration_of(scan, cell) is not None:
+    if has_table is None and calibration_of(scan, cell.camera) is not None:
         has_table = True
     try:
         if has_table is False:
@@ -78,7 +78,7 @@ def inspect(scan: Scan, cell: Cell = DEFAULT_CELL) -> Inspection:
 def _inspect_table(table: Table, cell: Cell) -> Inspection:
     scan, T_scan_table = table.scan, invert(table.T_table_scan)
     indices, points = table.raised(scan.points)
-    if (T_world_scan := calibration_of(scan, cell)) is not None:
+    if (T_world_scan := calibration_of(scan, cell.camera)) is not None:
         known = on_structure(points, T_world_scan @ T_scan_table, cell)
         indices, points = (indices[~known], points[~known]) if known.any() else (indices, points)
     sensor = table.sensor

@@ -1,7 +1,7 @@
 """What an inspection reports. Lengths are metres."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
@@ -68,6 +68,7 @@ class Match:
     surface: Surface
     departures: tuple[Defect, ...]
     doubt: str
+    is_ignored: Callable[[Array], Array] | None = None  # for points in the reference's own frame
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,6 +100,7 @@ class Part:
     seen: float = 0.0
     detectable_depth: float = math.inf
     defects: tuple[Defect, ...] = ()
+    suspects: tuple[Defect, ...] = field(default=(), repr=False)  # what may be noise, or design
     is_one_body: bool = True  # and all in the picture
     match: Match | None = field(default=None, repr=False)
 
@@ -121,8 +123,11 @@ class Part:
         return self.solid.size
 
     def moved(self, T: Array) -> "Part":
-        defects = tuple(defect.moved(T) for defect in self.defects)
-        return replace(self, solid=self.solid.moved(T), points=apply(T, self.points), defects=defects)
+        defects, suspects = (
+            tuple(each.moved(T) for each in found) for found in (self.defects, self.suspects)
+        )
+        solid, points = self.solid.moved(T), apply(T, self.points)
+        return replace(self, solid=solid, points=points, defects=defects, suspects=suspects)
 
     def describe(self) -> str:
         size = " × ".join(f"{side * 1e3:.1f}" for side in self.size)

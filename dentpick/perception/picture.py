@@ -15,6 +15,7 @@ from dentpick.perception.parts import Part
 from dentpick.perception.robust import some
 from dentpick.perception.view import point_pitch
 
+Ink = tuple[int, int, int]
 WIDTH, CAPTION_HEIGHT = 1120, 36
 INKS = {"defective": (255, 120, 100), "clean": (130, 235, 150), "unsure": (255, 210, 90)}
 PLAIN_TABLE, NO_RETURN, SHADE = (84, 96, 108), (40, 44, 52), (24, 26, 30)
@@ -30,7 +31,9 @@ class ScanPicture:
         self._T_view_scan, self._lens = _framing(inspection, valid)
         self._zoom = WIDTH / max(self._lens.width, self._lens.height)
         size = round(self._lens.width * self._zoom), round(self._lens.height * self._zoom)
-        pixels = self._splat(scan.points[valid], _point_colors(inspection)[valid])
+        column, row = np.floor(self._project(scan.points[valid]) / self._zoom).astype(int).T
+        shape = self._lens.height, self._lens.width
+        pixels = splat(row, column, _point_colors(inspection)[valid], shape, 1.5, NO_RETURN)
         self.image = Image.fromarray(pixels).resize(size, Image.Resampling.BICUBIC)
         self._pen, self._font = ImageDraw.Draw(self.image), ImageFont.load_default(15)
         taken = self._project(scan.points[some(np.flatnonzero(inspection.labels), 2000)])
@@ -55,15 +58,6 @@ class ScanPicture:
 
     def _project(self, points: Array) -> Array:
         return (self._lens.project(apply(self._T_view_scan, points)) + 0.5) * self._zoom
-
-    def _splat(self, points: Array, colors: Array) -> Array:
-        shape = self._lens.height, self._lens.width
-        column, row = np.floor(self._project(points) / self._zoom).astype(int).T
-        inside = (row >= 0) & (row < shape[0]) & (column >= 0) & (column < shape[1])
-        pixels, empty = np.zeros((*shape, 3), np.uint8), np.ones(shape, bool)
-        pixels[row[inside], column[inside]], empty[row[inside], column[inside]] = colors[inside], False
-        gap, nearest = distance_transform_edt(empty, return_indices=True)
-        return np.where(gap[..., None] < 1.5, pixels[tuple(nearest)], NO_RETURN).astype(np.uint8)
 
     def _label(self, part: Part, taken: Array) -> Array:
         """Clear of the `taken` pixels, with a line to the part. Returns those that it takes."""
@@ -108,12 +102,23 @@ def _point_colors(inspection: Inspection) -> Array:
             colors[part.indices] = (
                 140 + 80 * (part.solid.distance_and_normal(part.points)[1] @ light)[:, None]
             )
-        heat = np.column_stack(
-            [
-                np.interp(part.defect_map, HEAT_STOPS[0], channel)
-                for channel in zip(*HEAT_STOPS[1], strict=True)
-            ]
-        )
-        opacity = np.where(part.defect_map >= 0.5, 1.0, part.defect_map)[:, None]
-        colors[part.indices] = opacity * heat + (1 - opacity) * colors[part.indices]
+        colors[part.indices] = heated(colors[part.indices], part.defect_map)
     return colors
+
+
+def heated(colors: Array, defect_map: Array) -> Array:
+    stops, inks = HEAT_STOPS
+    heat = np.column_stack([np.interp(defect_map, stops, channel) for channel in zip(*inks, strict=True)])
+    opacity = np.where(defect_map >= 0.5, 1.0, defect_map)[:, None]
+    return np.asarray(opacity * heat + (1 - opacity) * colors)
+
+
+def splat(
+    row: Array, column: Array, colors: Array, shape: tuple[int, int], reach: float, ground: Ink
+) -> Array:
+    """Each pixel takes the colour of the nearest point within reach. Later points cover earlier ones."""
+    inside = (row >= 0) & (row < shape[0]) & (column >= 0) & (column < shape[1])
+    pixels, empty = np.zeros((*shape, 3), np.uint8), np.ones(shape, bool)
+    pixels[row[inside], column[inside]], empty[row[inside], column[inside]] = colors[inside], False
+    gap, nearest = distance_transform_edt(empty, return_indices=True)
+    return np.where(gap[..., None] < reach, pixels[tuple(nearest)], ground).astype(np.uint8)

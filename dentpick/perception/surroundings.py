@@ -6,6 +6,7 @@ import numpy as np
 
 from dentpick.cell.arrays import Array
 from dentpick.cell.config import Cell
+from dentpick.cell.hardware import CameraConfig
 from dentpick.cell.kinematics import kinematics_of
 from dentpick.cell.scan import Scan
 from dentpick.cell.shapes import fixture_solids, gripper_solids, link_solids
@@ -19,10 +20,10 @@ SAME_MOUNT = 0.2  # allows for a sensor's position that was judged from the scan
 BORDER = 0.003  # share of the view's width
 
 
-def calibration_of(scan: Scan, cell: Cell) -> Array | None:
+def calibration_of(scan: Scan, camera: CameraConfig) -> Array | None:
     """`T_world_scan`, from the camera that took the scan or else from the cell file."""
-    if scan.T_world_scan is None and cell.camera.pose is not None:
-        T_world_camera = cell.camera.T_world_camera
+    if scan.T_world_scan is None and camera.pose is not None:
+        T_world_camera = camera.T_world_camera
         in_world_frame = (
             scan.origin.any() and np.linalg.norm(scan.origin - T_world_camera[:3, 3]) < SAME_MOUNT
         )

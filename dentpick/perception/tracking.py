@@ -8,11 +8,11 @@ from dentpick.cell.mesh_solid import MeshSolid
 from dentpick.cell.scan import Scan
 from dentpick.cell.solid import Solid
 from dentpick.cell.transforms import Z, apply, invert
+from dentpick.perception.following import follow
 from dentpick.perception.parts import Part
-from dentpick.perception.references.sliding import slid
 from dentpick.perception.robust import some
 from dentpick.perception.separation.extents import LEVEL
-from dentpick.perception.separation.refine import RIGID, SLIDING, narrowing, refine
+from dentpick.perception.separation.refine import RIGID, SLIDING, narrowing
 from dentpick.perception.table import Table
 
 SEARCH_RADIUS = 0.03
@@ -33,9 +33,10 @@ def track(part: Part, neighbours: list[Solid], scan: Scan, table: Table, T_world
     if len(points) < FEWEST_POINTS:
         return solid
     has_surface = part.shape != "other" or isinstance(solid, MeshSolid)
+    free = SLIDING if abs(solid.pose[2, 2]) > LEVEL else RIGID
     # The narrow search spares a part that has not moved the pull of stray points.
     for widest in (2 * close, SEARCH_RADIUS) if has_surface else ():
-        found = _refitted(solid, points, narrowing(widest, close, 8))
+        found = follow(solid, points, free, narrowing(widest, close, 8))
         if (np.abs(found.distance(points)) < close).mean() > 0.9:
             return found
     # What no solid explains, such as a dent or an unknown shape, may yet be just as it was.
@@ -48,9 +49,3 @@ def _around(solid: Solid, scan: Scan, table: Table, T_world_scan: Array) -> Arra
     points = apply(T_world_scan @ invert(table.T_table_scan), raised)
     points = points[points[:, 2] < solid.extreme(Z) + 0.005]
     return np.asarray(points[solid.distance(points) < SEARCH_RADIUS])
-
-
-def _refitted(solid: Solid, points: Array, tolerances: list[float]) -> Solid:
-    if isinstance(solid, MeshSolid):
-        return slid(solid, points, tolerances)
-    return refine(solid, points, SLIDING if abs(solid.pose[2, 2]) > LEVEL else RIGID, tolerances)

@@ -28,6 +28,21 @@ def flatten(points: Array, sensor: Array, center: Array) -> Array:
     return _project(points, rigid(frame_with_z(gaze), sensor), math.sqrt(gaze @ gaze))
 
 
+def rays_near(points: Array, sensor: Array, center: Array, radius: float) -> Array:
+    """The indices of the points whose rays pass within a radius of a centre."""
+    return np.flatnonzero(_in_cone(points, sensor, center - sensor, radius))
+
+
+@kernel
+def _in_cone(points: Array, apex: Array, axis: Array, radius: float) -> Array:
+    inside, reach = np.empty(len(points), np.bool_), axis[0] ** 2 + axis[1] ** 2 + axis[2] ** 2 - radius**2
+    for i in range(len(points)):
+        x, y, z = points[i, 0] - apex[0], points[i, 1] - apex[1], points[i, 2] - apex[2]
+        along = x * axis[0] + y * axis[1] + z * axis[2]
+        inside[i] = along * abs(along) > reach * (x * x + y * y + z * z)
+    return inside
+
+
 def point_pitch(flat: Array) -> float:
     """The side of the square that one point stands for, wherever the view is filled."""
     extent = float(flat.max()) + 1e-9

@@ -12,17 +12,16 @@ from dentpick.cell.task import Task
 from dentpick.cell.transforms import apply, invert
 from dentpick.perception.tracking import track
 from dentpick.policies.grasps import opening_for
+from dentpick.policies.grip import GENTLE_SPEED, Grip
 from dentpick.policies.routes import Route, RoutePlanner
 from dentpick.policies.workspace import Workspace
 
 Result = Literal["done", "moved", "force", "empty", "slip", "dropped"]
-Phase = Literal["planned", "descending", "lifted"]
+Phase = Literal["planned", "descending", "lifted", "delivered"]
 Observer = Callable[[Phase, Route], None]
 
 WIDTH_TOLERANCE = 0.005  # between the width planned and the width gripped
-SLIP_WIDTH = 0.0015
 STILL = 0.002  # a part that seems to have moved less than this has not
-GENTLE_SPEED = 0.5
 
 
 class Attempt:
@@ -98,35 +97,21 @@ class Attempt:
             return "force"
         if not state.contact or abs(state.width - route.grasp.width) > WIDTH_TOLERANCE:
             return "empty"
-        self._held_width = state.width
-        if arm.move_linear(route.lift, self._speed, self._slipping) and not self._slipping():
+        self._grip = grip = Grip(self._devices, self._opening)
+        if arm.move_linear(route.lift, self._speed, grip.is_slipping) and not grip.is_slipping():
             return "done"
         if gripper.state().contact:  # set it down before letting go
             arm.move_linear(route.grasp.pose, GENTLE_SPEED, self._force_alarm)
         return "slip"
 
     def _deliver(self, route: Route) -> Result:
-        arm, gripper, delivery = self._devices.arm, self._devices.gripper, route.delivery
-        if delivery is None:
+        if route.delivery is None:
             return "done"
-        if not (
-            arm.move_joints(delivery.carry, self._speed, self._lost)
-            and arm.move_linear(delivery.release, self._speed, self._lost)
-        ):
+        if not self._grip.deliver(route.delivery, self._speed):
             return "dropped"
-        gripper.open(self._opening)
-        arm.move_linear(delivery.above)
-        for joints in delivery.homeward:
-            arm.move_joints(joints)
+        self._notify("delivered", route)
         return "done"
 
     def _force_alarm(self) -> bool:
         force = self._devices.gripper.state().force
         return force is not None and force > self._cell.gripper.force_alarm
-
-    def _slipping(self) -> bool:
-        return abs(self._devices.gripper.state().width - self._held_width) > SLIP_WIDTH
-
-    def _lost(self) -> bool:
-        state = self._devices.gripper.state()
-        return not state.contact and self._held_width - state.width > SLIP_WIDTH

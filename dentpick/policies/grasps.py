@@ -84,7 +84,12 @@ def rank_grasps(part: Part, workspace: Workspace) -> GraspSet:
 
 def tight_grasps(part: Part, workspace: Workspace) -> list[Grasp]:
     """With the fingers opened less if need be, to break up a jam."""
-    return rank_grasps(part, workspace).grasps or _rank(part, workspace, TILTS, TIGHT_JAW_ROOM).grasps
+    return rank_grasps(part, workspace).grasps or all_grasps(part, workspace)
+
+
+def all_grasps(part: Part, workspace: Workspace) -> list[Grasp]:
+    """Tilted ones too, and all with the fingers opened little."""
+    return _rank(part, workspace, TILTS, TIGHT_JAW_ROOM).grasps
 
 
 def _rank(part: Part, workspace: Workspace, tilts: Array, jaw_room: float = JAW_ROOM) -> GraspSet:

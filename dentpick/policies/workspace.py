@@ -1,6 +1,7 @@
 """What the robot believes is in the cell, in the world frame."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
@@ -11,6 +12,7 @@ from dentpick.cell.config import Cell
 from dentpick.cell.errors import InputError
 from dentpick.cell.kinematics import kinematics_of
 from dentpick.cell.shapes import fixture_solids, link_solids
+from dentpick.cell.solid import Solid
 from dentpick.cell.transforms import Z, apply, invert, rigid, turn_between
 from dentpick.cell.voxels import thinned
 from dentpick.perception.inspection import Inspection
@@ -18,7 +20,7 @@ from dentpick.perception.parts import Part
 from dentpick.perception.surroundings import calibration_of
 from dentpick.policies.obstacles import SPACING, Obstacles
 
-DEBRIS, FIXTURES, PEDESTAL = 0, -1, -2  # owners of obstacle points; a part's are owned by its id
+DEBRIS, FIXTURES, PEDESTAL, STOWED = 0, -1, -2, -3  # owners of obstacle points; a part's are owned by its id
 LARGEST_TILT, LARGEST_RISE = math.radians(2), 0.015
 
 
@@ -33,17 +35,21 @@ class Workspace:
     parts: list[Part]
     surfaces: dict[int, Array]  # points, by owner
     obstacles: Obstacles
+    stowed: Sequence[Solid] = ()  # parts that were put in places, which the camera need not see
 
     @classmethod
-    def of(cls, inspection: Inspection, cell: Cell) -> "Workspace":
-        claimed = calibration_of(inspection.scan, cell)
+    def of(cls, inspection: Inspection, cell: Cell, stowed: Sequence[Solid] = ()) -> "Workspace":
+        claimed = calibration_of(inspection.scan, cell.camera)
         T_world_scan = inspection.table.T_table_scan if claimed is None else _levelled(claimed, inspection)
         parts = [part.moved(T_world_scan) for part in inspection.parts]
         points = {part.id: part.solid.surface(SPACING)[0] for part in parts}
         points[DEBRIS] = thinned(apply(T_world_scan, inspection.debris), SPACING / 2)
         if claimed is not None:
             points |= _fixed_points(cell.model_dump_json())
-        return cls(cell, inspection, claimed is not None, T_world_scan, parts, points, Obstacles(points))
+        if stowed:
+            points[STOWED] = np.concatenate([_skin(solid) for solid in stowed])
+        obstacles = Obstacles(points)
+        return cls(cell, inspection, claimed is not None, T_world_scan, parts, points, obstacles, stowed)
 
     @property
     def sensor(self) -> Array:
@@ -74,6 +80,11 @@ def _levelled(T_world_scan: Array, inspection: Inspection) -> Array:
             "calibration puts it: the camera has moved, or the scan is from another cell"
         )
     return rigid(position=-rise * Z) @ correction @ T_world_scan
+
+
+@lru_cache(maxsize=256)
+def _skin(solid: Solid) -> Array:
+    return solid.surface(SPACING)[0]
 
 
 @lru_cache(maxsize=4)

@@ -1,13 +1,16 @@
 """The simulated RGB-D camera."""
 
 import math
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 
 from dentpick.cell.arrays import Array
 from dentpick.cell.config import Cell
+from dentpick.cell.hardware import CameraConfig
 from dentpick.cell.scan import Intrinsics, Scan
+from dentpick.sim.raster import Frame
 from dentpick.sim.sensor import PRESETS, Sensor
 from dentpick.sim.stage import Stage
 from dentpick.sim.sweep import LENS, SweptSensor
@@ -16,8 +19,8 @@ from dentpick.sim.world import World
 EXPOSURE = 1 / 30
 
 
-def camera_stage(cell: Cell) -> Stage:
-    camera = cell.camera
+def camera_stage(cell: Cell, camera: CameraConfig | None = None) -> Stage:
+    camera = camera or cell.camera
     if camera.sensor == "vizum":
         return Stage(cell, LENS, camera.T_world_camera)
     intrinsics = Intrinsics.from_fov(camera.width, camera.height, math.radians(camera.fov_deg))
@@ -25,13 +28,19 @@ def camera_stage(cell: Cell) -> Stage:
 
 
 class SimCamera:
-    def __init__(self, world: World, stage: Stage, rng: np.random.Generator) -> None:
+    def __init__(
+        self, world: World, stage: Stage, rng: np.random.Generator, camera: CameraConfig | None = None
+    ) -> None:
         self._world, self._stage = world, stage
-        preset = world.cell.camera.sensor
+        preset = (camera or world.cell.camera).sensor
         self._sensor = (SweptSensor if preset == "vizum" else Sensor)(PRESETS[preset], rng)
         self.calibration: Array = stage.T_world_camera  # the pose that scans claim; a scenario may spoil it
+        self.watchers: list[Callable[[Stage, Frame, Scan], None]] = []
 
     def capture(self) -> Scan:
         self._world.wait(EXPOSURE)
         frame = self._stage.render(self._world.props())
-        return replace(self._sensor.scan(frame), T_world_scan=self.calibration, origin_stated=True)
+        scan = replace(self._sensor.scan(frame), T_world_scan=self.calibration, origin_stated=True)
+        for watcher in self.watchers:
+            watcher(self._stage, frame, scan)
+        return scan

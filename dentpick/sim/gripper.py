@@ -1,6 +1,7 @@
 """The simulated parallel gripper. It holds by friction alone."""
 
 from dentpick.cell.devices import GripperState
+from dentpick.cell.transforms import Z
 from dentpick.sim.bullet import pybullet
 from dentpick.sim.grip_loss import lost_share
 from dentpick.sim.world import FINGER_SIDES, FINGERS, STEP, World
@@ -16,9 +17,14 @@ class SimGripper:
         self._config = world.cell.gripper
         self.engaged = False  # from the start of a close to the end of the next open
         self.patch_lost = 0.0  # ground truth: the worse pad's share on a defect, in the last grip
+        self.release_heights: dict[
+            int, float
+        ] = {}  # ground truth: above the table, when each part was let go
         self._drive(self._config.stroke, OPENING_FORCE)
 
     def open(self, width: float) -> None:
+        if self.engaged and (held := self.held_part()) is not None:
+            self.release_heights[held] = -self._world.solid(held).extreme(-Z)
         self._move(min(width, self._config.stroke), OPENING_FORCE)
         self.engaged = False
 

@@ -49,7 +49,7 @@ class World:
             deterministicOverlappingPairs=1,
         )
         self.steps = 0
-        self.watchers: list[Callable[[], None]] = [self._renew_anchors]
+        self.watchers: list[Callable[[], None]] = []
         self._anchored_at = (0.0, 0.0, 0.0, 0.0)
         self.table = self._add_fixed(TABLE)
         self.fixtures = [self._add_fixed(solid) for solid in fixture_solids(self.cell)]
@@ -71,6 +71,8 @@ class World:
         return self.steps * STEP
 
     def step(self) -> None:
+        if self.steps and self.steps % STEPS_PER_TICK == 0:  # after the watchers, which must see the contacts
+            self._renew_anchors()
         self.bullet.stepSimulation()
         self.steps += 1
         if self.steps % STEPS_PER_TICK == 0:

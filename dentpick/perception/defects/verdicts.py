@@ -20,7 +20,6 @@ from dentpick.perception.parts import Part
 from dentpick.perception.robust import median
 
 LEAST_SEEN = 0.05
-HOLE_DEPTH = 0.01  # what is deeper, and narrow for its depth, may have been drilled
 ARTEFACT_DEPTH = 8.0  # in standard deviations of the noise
 ABSORBED_NOISE = 1.5  # a free-form fit follows smooth noise, and so understates it by about this
 LEAST_SMOOTH = 0.5  # of an unknown shape's points
@@ -34,13 +33,22 @@ def judge_parts(parts: list[Part], sensor: Array, colors: Array | None, cell: Ce
     ]
     correlation = Correlation.measure([each for each in residuals if each])
     return [
-        _judge(part, each, correlation, colors, _limits(part, cell)) if each else part
+        _judge(part, each, correlation, colors, limits_for(part, cell)) if each else part
         for part, each in zip(parts, residuals, strict=True)
     ]
 
 
-def _limits(part: Part, cell: Cell) -> InspectionConfig:
+def limits_for(part: Part, cell: Cell) -> InspectionConfig:
     return part.match.config.limits(cell.inspection) if part.match else cell.inspection
+
+
+def is_sharp_enough(part: Part, limits: InspectionConfig) -> bool:
+    """Whether the scan in which it was judged would have shown a rejecting scratch."""
+    return part.detectable_depth <= _demanded(limits)
+
+
+def _demanded(limits: InspectionConfig) -> float:
+    return max(limits.max_detectable_depth, limits.reject_scratch_depth)
 
 
 def _surface_of(part: Part) -> Surface | None:
@@ -59,19 +67,12 @@ def _judge(
     flaws, is_unknown = found.flaws, isinstance(residuals.surface, FittedSurface)
     understated = ABSORBED_NOISE if is_unknown and correlation.is_smoothed else 1.0
     detectable = max(understated * detectable_depth(residuals, correlation), limits.reject_scratch_depth)
-    too_coarse = detectable > max(limits.max_detectable_depth, limits.reject_scratch_depth)
+    too_coarse = detectable > _demanded(limits)
     spacing = residuals.pitch / math.sqrt(median(residuals.rays.facing[residuals.judged]))
     too_sparse = spacing > limits.max_spacing
     if too_coarse:
         flaws = [flaw for flaw in flaws if _is_unmistakable(flaw, residuals, correlation)]
-    flaws, maybe_designed = sort_out(flaws, residuals)
-    may_be_drilled = not part.match and residuals.pitch < HOLE_DEPTH  # a coarser scan shows no drilling
-    holes = [
-        flaw
-        for flaw in flaws
-        if may_be_drilled and flaw.defect.depth > max(HOLE_DEPTH, flaw.defect.width / 2)
-    ]
-    flaws = [flaw for flaw in flaws if not any(flaw is hole for hole in holes)]
+    flaws, maybe_designed = sort_out(flaws, residuals, is_named=bool(part.match))
     certain = [flaw for flaw in flaws if flaw.is_certain]
     judged_area = float((1 / residuals.rays.facing[residuals.judged]).sum()) * residuals.pitch**2
     seen = min(1.0, judged_area / residuals.surface.area)
@@ -85,12 +86,13 @@ def _judge(
             reason = f"its points lie {spacing * 1e3:.1f} mm apart, so a scratch can run between them"
         elif flaws:
             reason = f"a possible {flaws[0].defect.kind} does not stand clear of the noise"
-        elif maybe_designed or holes:
+        elif maybe_designed:
             reason = "a hollow or ridge may be designed or may be damage: only a reference can tell"
         elif is_unknown and residuals.judged.mean() < LEAST_SMOOTH:
             reason = part.reason
         elif seen < LEAST_SEEN:
             reason = "too little of it is in view"
+    pose, suspects = residuals.surface.bounds.pose, [flaw for flaw in flaws if not flaw.is_certain]
     return replace(
         part,
         verdict="defective" if certain else "unsure" if reason else "clean",
@@ -98,7 +100,8 @@ def _judge(
         score=float(squash(np.float64(strongest))),
         seen=seen,
         detectable_depth=math.inf if too_sparse and not too_coarse else detectable,
-        defects=tuple(flaw.defect.moved(residuals.surface.bounds.pose) for flaw in certain),
+        defects=tuple(flaw.defect.moved(pose) for flaw in certain),
+        suspects=tuple(flaw.defect.moved(pose) for flaw in suspects + maybe_designed),
         defect_map=defect_map_of(residuals, found.evidence, certain),
     )
 

@@ -10,7 +10,6 @@ from dentpick.cell.arrays import Array
 from dentpick.cell.transforms import frame_with_z, unit
 from dentpick.perception.defects.flaws import Flaw
 from dentpick.perception.defects.residuals import Residuals
-from dentpick.perception.defects.surfaces import PrimitiveSurface
 from dentpick.perception.freeform.surface import FittedSurface
 from dentpick.perception.robust import median, some
 
@@ -25,23 +24,32 @@ SHEER = 3.0  # the slope from which a wall that keeps within a pitch of its lip 
 FLAT_FLOOR = 2.0  # the most that the middle half of a floor's depths spans, in its noise
 PLAINLY_DEEP, FEWEST_ON_A_FLOOR = 7.0, 20
 SHALLOWEST_BORE, BORE_TAPER = 0.0035, 0.12
+HOLE_DEPTH = 0.01
 FAINTEST_BUMP = 4.0  # in the noise
 ENCLOSED = 0.8  # the share of its border that must be judged surface
 TIP_TURN = math.radians(40)
 
 
-def sort_out(flaws: list[Flaw], residuals: Residuals) -> tuple[list[Flaw], bool]:
-    """The flaws that are damage, and whether any of the others might be."""
-    if not isinstance(residuals.surface, FittedSurface):
-        is_primitive = isinstance(residuals.surface, PrimitiveSurface)
-        damage = [flaw for flaw in flaws if not (is_primitive and _is_bore(flaw, residuals))]
-        return damage, len(damage) < len(flaws)
-    natures = [_nature(flaw, residuals) for flaw in flaws]
-    if natures.count("either") > max(MOST_FEATURES, natures.count("damage")):
-        return [], True  # it is embossed, cast or knurled all over
-    return [
-        flaw for flaw, nature in zip(flaws, natures, strict=True) if nature == "damage"
-    ], "either" in natures
+def sort_out(flaws: list[Flaw], residuals: Residuals, is_named: bool) -> tuple[list[Flaw], list[Flaw]]:
+    """The flaws that are damage, and those that may be damage or design."""
+    if isinstance(residuals.surface, FittedSurface):
+        natures = [_nature(flaw, residuals) for flaw in flaws]
+        if natures.count("either") > max(MOST_FEATURES, natures.count("damage")):
+            return [], flaws  # it is embossed, cast or knurled all over
+    else:
+        natures = ["either" if _is_bore(flaw, residuals) else "damage" for flaw in flaws]
+    damage, doubtful = [], []
+    for flaw, nature in zip(flaws, natures, strict=True):
+        if nature == "damage" and (is_named or not _is_deep_hole(flaw, residuals)):
+            damage.append(flaw)
+        elif nature != "shape":
+            doubtful.append(flaw)
+    return damage, doubtful
+
+
+def _is_deep_hole(flaw: Flaw, residuals: Residuals) -> bool:
+    """Narrow for its depth, in a scan that is fine enough to show drilling."""
+    return residuals.pitch < HOLE_DEPTH and flaw.defect.depth > max(HOLE_DEPTH, flaw.defect.width / 2)
 
 
 def _is_bore(flaw: Flaw, residuals: Residuals) -> bool:

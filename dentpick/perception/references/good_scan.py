@@ -14,12 +14,12 @@ from dentpick.cell.solid import Solid
 from dentpick.cell.transforms import apply, invert, unit
 from dentpick.cell.voxels import thinned
 from dentpick.perception.files import read_scan
-from dentpick.perception.references.sightlines import in_company, rays_near
+from dentpick.perception.references.sightlines import in_company
 from dentpick.perception.robust import some
 from dentpick.perception.separation.clusters import find_clusters
 from dentpick.perception.separation.guesses import bounding_box
 from dentpick.perception.table import find_table
-from dentpick.perception.view import flatten, point_pitch
+from dentpick.perception.view import flatten, point_pitch, rays_near
 from dentpick.perception.viewpoint import with_sensor_located
 
 FEWEST_POINTS, MOST_POINTS = 300, 40_000
@@ -44,7 +44,8 @@ class GoodScan:
         self.box: Solid = bounding_box(own, table.height_at(*own.mean(axis=0)[:2])).moved(T_scan_table)
         self._sensor, self._range = scan.origin, float(np.linalg.norm(self.box.center - scan.origin))
         returns = (
-            rays_near(scan.points, scan.origin, self.box.center, float(self.box.size.max())) - scan.origin
+            scan.points[rays_near(scan.points, scan.origin, self.box.center, float(self.box.size.max()))]
+            - scan.origin
         )
         self._directions, self._ranges = KDTree(unit(returns)), np.linalg.norm(returns, axis=1)
         spacing = self.pitch * max(1.0, np.sqrt(len(own) / MOST_POINTS))

@@ -6,21 +6,24 @@ import numpy as np
 
 from dentpick.cell.arrays import Array
 from dentpick.cell.config import Cell
+from dentpick.cell.mesh_solid import MeshSolid
 from dentpick.cell.solid import Solid
 from dentpick.cell.transforms import apply, invert
 from dentpick.perception.defects.surfaces import PrimitiveSurface
 from dentpick.perception.parts import Instance, Match
-from dentpick.perception.references.alignment import Placement
+from dentpick.perception.references.alignment import Placement, aligned
 from dentpick.perception.references.departures import Comparison
 from dentpick.perception.references.reading import read
 from dentpick.perception.references.reference import Reference, references_of
-from dentpick.perception.references.sightlines import Sightlines, in_company, rays_near
+from dentpick.perception.references.sightlines import Sightlines, in_company
+from dentpick.perception.references.surface import MeshSurface
 from dentpick.perception.robust import some
 from dentpick.perception.separation.bodies import Body
 from dentpick.perception.separation.guesses import bounding_box
 from dentpick.perception.separation.instances import find_instances, longest_side_first
 from dentpick.perception.separation.sighting import Sighting
 from dentpick.perception.table import Table
+from dentpick.perception.view import rays_near
 
 MOST_ROUNDS = 6
 REACH = 0.6  # of the largest reference
@@ -31,6 +34,32 @@ def find_named_instances(points: Array, table: Table, cell: Cell) -> tuple[list[
     references = references_of(cell)
     instances, debris = find_instances(points, table.sensor, table, _Recogniser(references, table, points))
     return [each if each.shape == "other" else _doubted(each, references) for each in instances], debris
+
+
+def compared_again(
+    match: Match, solid: Solid, returns: Array, near: Array, sighting: Sighting
+) -> tuple[Array, Match]:
+    """A named part that is now at `solid`: which of the `near` returns are its own, and how they compare."""
+    assert isinstance(match.surface, MeshSurface)
+    assert isinstance(solid, MeshSolid)
+    reference, before = match.surface.reference, match.surface.bounds
+    pose = solid.model_pose @ np.linalg.inv(before.T_box_model)
+    rays = Sightlines(sighting.sensor, returns, sighting.pitch**2)
+    placement = aligned(
+        Placement(reference, pose, before.size - reference.nominal.size),
+        some(returns[near], 2000),
+        rays.thinned(4 * rays.area),
+        [2 * sighting.tolerance, sighting.tolerance, sighting.tolerance],
+        floor=None,
+        may_grow=True,
+    )
+    comparison = Comparison(placement, returns[near], np.ones(len(near), bool), rays, sighting)
+    return near[comparison.members], _match(match.kinds, comparison)
+
+
+def _match(kinds: tuple[str, ...], comparison: Comparison) -> Match:
+    reference = comparison.surface.reference
+    return Match(kinds, reference.config, comparison.surface, *comparison.findings(), reference.is_ignored)
 
 
 class _Recogniser:
@@ -70,7 +99,9 @@ class _Recogniser:
         near = rays_near(
             table.scan.points, table.scan.origin, apply(invert(table.T_table_scan), center), radius
         )
-        return Sightlines(sighting.sensor, apply(table.T_table_scan, near), sighting.pitch**2)
+        return Sightlines(
+            sighting.sensor, apply(table.T_table_scan, table.scan.points[near]), sighting.pitch**2
+        )
 
     def _claim(
         self, placement: Placement, kinds: list[str], rays: Sightlines, sighting: Sighting
@@ -79,9 +110,7 @@ class _Recogniser:
         comparison = Comparison(placement, self._points[near], self._free[near], rays, sighting)
         members, reference = near[comparison.members], placement.reference
         self._free[members] = False
-        match = Match(
-            tuple(dict.fromkeys(kinds)), reference.config, comparison.surface, *comparison.findings()
-        )
+        match = _match(tuple(dict.fromkeys(kinds)), comparison)
         solid: Solid = placement.solid.upright()
         if reference.scan:
             own = self._points[members]

@@ -6,10 +6,11 @@ from typing import NamedTuple
 import numpy as np
 from scipy.spatial import KDTree
 
-from dentpick.cell.arrays import Array, kernel
+from dentpick.cell.arrays import Array
 from dentpick.cell.solid import Solid
 from dentpick.cell.transforms import unit
 from dentpick.perception.robust import some
+from dentpick.perception.view import rays_near
 
 LONELY = 2.3  # pitches to a point's fourth neighbour
 PROBES = np.array([0.0004, 0.001, 0.0025, 0.006, 0.015])  # along a ray, from where it enters a solid
@@ -52,7 +53,9 @@ class Sightlines:
 
     def around(self, solid: Solid, margin: float = 0.0) -> "Sightlines":
         radius = float(np.linalg.norm(solid.size)) / 2 + margin
-        return Sightlines(self.sensor, rays_near(self.points, self.sensor, solid.center, radius), self.area)
+        return Sightlines(
+            self.sensor, self.points[rays_near(self.points, self.sensor, solid.center, radius)], self.area
+        )
 
     def meeting(self, solid: Solid) -> "Sightlines":
         return Sightlines(self.sensor, self.points[np.isfinite(self._trace(solid)[1])], self.area)
@@ -88,18 +91,3 @@ class Sightlines:
 def in_company(points: Array, pitch: float, noise: float) -> Array:
     """Marks the points that are not flying pixels."""
     return np.asarray(KDTree(points).query(points, [5])[0][:, 0] < LONELY * pitch + 2 * noise)
-
-
-def rays_near(points: Array, sensor: Array, center: Array, radius: float) -> Array:
-    """The points whose rays pass within a radius of a centre."""
-    return points[_in_cone(points, sensor, center - sensor, radius)].astype(float)
-
-
-@kernel
-def _in_cone(points: Array, apex: Array, axis: Array, radius: float) -> Array:
-    inside, reach = np.empty(len(points), np.bool_), axis[0] ** 2 + axis[1] ** 2 + axis[2] ** 2 - radius**2
-    for i in range(len(points)):
-        x, y, z = points[i, 0] - apex[0], points[i, 1] - apex[1], points[i, 2] - apex[2]
-        along = x * axis[0] + y * axis[1] + z * axis[2]
-        inside[i] = along * abs(along) > reach * (x * x + y * y + z * z)
-    return inside

@@ -1,0 +1,1 @@
+"""Several views of one part, fused in its own frame."""

@@ -1,0 +1,141 @@
+"""What all the views of one part have shown: one defect map in its frame, and what is still unseen."""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from dentpick.cell.arrays import Array
+from dentpick.cell.config import Cell
+from dentpick.cell.mesh_solid import MeshSolid
+from dentpick.cell.transforms import apply, invert, unit
+from dentpick.perception.defects.verdicts import is_sharp_enough, limits_for
+from dentpick.perception.fusion.views import View
+from dentpick.perception.parts import Defect, Part
+
+SPACING, MOST_SPOTS = 0.0015, 30_000
+OPEN = 0.45  # the least cosine of incidence at which a narrow scratch shows its depth
+SQUARE_ON = 0.7  # and that at which a second look settles a doubt
+SHUT = 2.0  # which no view has
+LEAST_SEEN = 0.99
+SAME_PLACE = 0.003
+BEND = 0.0015  # what a radian between two spots' normals adds to the way from one to the other
+
+
+class Survey:
+    """The surface is a set of spots. `part` is where the part is now, and fixes the frame that they are in."""
+
+    def __init__(self, first: View, cell: Cell) -> None:
+        self.part, self._limits = first.part, limits_for(first.part, cell)
+        self._solid = solid = first.part.solid.at(np.eye(4))
+        self.spots, self.normals = solid.surface(max(SPACING, (solid.area / MOST_SPOTS) ** 0.5))
+        self.is_seen, self.heat = np.zeros(len(self.spots), bool), np.zeros(len(self.spots))
+        self._exempt = self.is_seen.copy()
+        if isinstance(solid, MeshSolid) and first.part.match and first.part.match.is_ignored:
+            self._exempt = first.part.match.is_ignored(solid.to_model(self.spots))
+        self._least_facing = np.full(len(self.spots), OPEN)
+        self._findings: list[tuple[Defect, float]] = []  # each with how squarely it was seen
+        self.views: list[View] = []
+        self.telling = first  # the view that best shows a defect, or else the first
+        self.add(first)
+
+    @property
+    def defects(self) -> tuple[Defect, ...]:
+        """In the part's frame."""
+        return tuple(defect for defect, _ in self._findings)
+
+    @property
+    def seen(self) -> float:
+        return float(self.is_seen.mean())
+
+    @property
+    def unseen(self) -> Array:
+        """The indices of the spots that a further view could still settle."""
+        return np.flatnonzero(~self.is_seen & ~self._exempt & (self._least_facing < SHUT))
+
+    def shortfall(self, also_seen: Array | None = None) -> str:
+        """Why the part cannot be passed yet, or would not be with those spots seen too; empty if it can."""
+        covered = self.is_seen | self._exempt
+        if also_seen is not None:
+            covered[also_seen] = True
+        if (self._least_facing[~covered] > OPEN).any() and not self._findings:
+            return "a possible defect does not stand clear of the noise"
+        if covered.mean() < LEAST_SEEN:
+            return f"only {int(100 * self.seen)} % of its surface was seen well enough"
+        places = np.hstack([self.spots, BEND * self.normals])
+        gaps, _ = KDTree(places[covered], balanced_tree=False).query(places[~covered])
+        if 2 * gaps.max(initial=0) > self._limits.max_unseen:
+            return f"an unseen patch {2e3 * gaps.max():.0f} mm across could hold a dent"
+        return ""
+
+    def so_far(self) -> Part:
+        """The part with every defect found, and a verdict on the surface seen."""
+        defects = tuple(defect.moved(self.part.solid.pose) for defect in self.defects)
+        part = replace(self.part, defects=defects, suspects=(), seen=self.seen, reason="")
+        if defects:
+            return replace(part, verdict="defective", score=self.telling.part.score)
+        if not self.is_seen.any():
+            return replace(part, verdict="unsure", reason=self.views[-1].part.reason or self.shortfall())
+        if (self._least_facing[~self.is_seen] > OPEN).any():
+            return replace(part, verdict="unsure", reason=self.shortfall())
+        return replace(part, verdict="clean")
+
+    def move_to(self, pose: Array) -> None:
+        self.part = self.part.moved(pose @ invert(self.part.solid.pose))
+
+    def add(self, view: View) -> None:
+        self.views.append(view)
+        T_part_world, judged = invert(view.pose), view.part
+        eye, points = apply(T_part_world, view.sensor), apply(T_part_world, judged.points)
+        if is_sharp_enough(judged, self._limits) and (judged.verdict != "unsure" or judged.suspects):
+            spots, facing = self.in_sight(np.flatnonzero(~self.is_seen), eye, view.pitch)
+            gaps, nearest = KDTree(points, balanced_tree=False).query(
+                self.spots[spots], distance_upper_bound=view.pitch / OPEN
+            )
+            measured = gaps < 0.9 * view.pitch / facing
+            self.is_seen[spots[measured]] = True
+            self.heat[spots[measured]] = judged.defect_map[nearest[measured]]
+        for suspect in judged.suspects:
+            self._doubt(self._around(suspect.moved(T_part_world)))
+        for defect in judged.defects:
+            self._merge(defect.moved(T_part_world), eye, view)
+
+    def in_sight(self, spots: Array, eye: Array, pitch: float) -> tuple[Array, Array]:
+        """Those of the spots that a scan from there could pass, and their cosines of incidence."""
+        rays = unit(eye - self.spots[spots])
+        facing = (rays * self.normals[spots]).sum(axis=1)
+        good = facing > np.maximum(self._least_facing[spots], pitch / self._limits.max_spacing)
+        if isinstance(self._solid, MeshSolid):  # it can hide its own surface
+            good[good] = np.isinf(
+                self._solid.trace(self.spots[spots[good]] + 1e-4 * rays[good], rays[good], 1.0)
+            )
+        return spots[good], facing[good]
+
+    def _doubt(self, spots: Array) -> None:
+        """A square look that finds nothing lifts a doubt. One that comes twice stays."""
+        self.is_seen[spots] = False
+        self._least_facing[spots] = np.where(self._least_facing[spots] > OPEN, SHUT, SQUARE_ON)
+
+    def _merge(self, defect: Defect, eye: Array, view: View) -> None:
+        """A defect that is seen again is measured by the squarer view."""
+        spots = self._around(defect)
+        facing = float(unit(eye - defect.center) @ self._solid.distance_and_normal(defect.center[None])[1][0])
+        twins = [each for each in self._findings if _coincide(each[0], defect)]
+        if all(facing > earlier for _, earlier in twins):
+            self._findings = [each for each in self._findings if each not in twins] + [(defect, facing)]
+            self.telling = view
+        self.heat[self._around(defect, SPACING / 1.5)] = 1.0
+        if defect.kind == "other" and not defect.departure and not twins:
+            self._doubt(spots)  # a better view will tell its kind
+        else:
+            self.is_seen[spots] = True
+
+    def _around(self, defect: Defect, reach: float = SAME_PLACE) -> Array:
+        gaps, _ = KDTree(defect.footprint).query(self.spots, distance_upper_bound=reach)
+        return np.flatnonzero(np.isfinite(gaps))
+
+
+def _coincide(a: Defect, b: Defect) -> bool:
+    if "size" in (a.departure, b.departure):
+        return a.departure == b.departure
+    return bool(KDTree(a.footprint).query(b.footprint)[0].min() < SAME_PLACE)

@@ -1,0 +1,1 @@
+"""Jobs of many parts, and looking at every side of each."""

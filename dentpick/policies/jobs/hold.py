@@ -1,0 +1,121 @@
+"""A part in the air: turned before the cameras, then delivered or put back."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from dentpick.cell.arrays import Array
+from dentpick.cell.devices import Devices
+from dentpick.cell.places import Place
+from dentpick.cell.shapes import gripper_solids
+from dentpick.cell.solid import Solid
+from dentpick.cell.transforms import Z, angle_between, invert, rigid, unit
+from dentpick.perception.fusion.cameras import with_poses
+from dentpick.perception.fusion.survey import Survey
+from dentpick.perception.fusion.views import view_of
+from dentpick.policies.delivery import GENTLE_GAP, Delivery, delivery_to, setting_down
+from dentpick.policies.grasps import opening_for
+from dentpick.policies.grip import Grip
+from dentpick.policies.jobs.packing import free_spots
+from dentpick.policies.jobs.showing import ViewPlanner
+from dentpick.policies.motion import Motion
+from dentpick.policies.routes import Route
+from dentpick.policies.workspace import Workspace
+
+MOST_VIEWS = 10  # in one grip
+SWINGS_TRIED = 20
+LARGEST_SAG = np.radians(12)  # a part that turns this far between the pads is turned no more
+
+
+class Dropped(Exception):
+    """The part fell from the gripper, and the arm has stopped."""
+
+
+class Hold:
+    """Starts with the part lifted along its route, and ends with the arm at home or the part lifted again."""
+
+    def __init__(self, devices: Devices, workspace: Workspace, route: Route, speed: float) -> None:
+        self._devices, self._workspace, self._route, self._speed = devices, workspace, route, speed
+        grasp, self._cell = route.grasp, workspace.cell
+        self._grip = Grip(devices, float(opening_for(grasp.width, self._cell.gripper, grasp.jaw_room)))
+        self._motion = Motion(workspace, route.part, grasp)
+        self._way_back = [devices.arm.state().joints]
+
+    def show(self, survey: Survey, is_settled: Callable[[], bool]) -> None:
+        """Add views to the survey until it settles the question, or this grip has no more to show."""
+        workspace, gripper = (
+            self._workspace,
+            gripper_solids(self._cell.gripper, self._devices.gripper.state().width),
+        )
+        middle = (workspace.T_world_scan @ invert(workspace.inspection.table.T_table_scan))[:3, 3]
+        planner = ViewPlanner(survey, gripper, self._cell, workspace.sensor, unit(middle - workspace.sensor))
+        T_tool_part = as_gripped = invert(self._route.grasp.pose) @ survey.part.solid.pose
+        for _ in range(MOST_VIEWS):
+            if is_settled() or angle_between(T_tool_part, as_gripped) > LARGEST_SAG:
+                break
+            targets = zip(
+                range(SWINGS_TRIED), planner.next_views(T_tool_part, self._way_back[0]), strict=False
+            )
+            clear = (
+                each for _, each in targets if self._motion.swing_is_clear(self._way_back[0], each, True)
+            )
+            if (target := next(clear, None)) is None:
+                break
+            planner.taken()
+            self._carry([target])
+            self._way_back.insert(0, target)
+            T_tool_part = self._look(survey, T_tool_part, gripper)
+        # Only its turn is taken from the camera: its shift may be the calibration's.
+        sag = rigid(as_gripped[:3, :3] @ T_tool_part[:3, :3].T)
+        self._motion = Motion(
+            workspace, self._route.part, replace(self._route.grasp, pose=self._route.grasp.pose @ sag)
+        )
+
+    def deliver(self, place: Place, is_gentle: bool) -> Solid | None:
+        """The part where it now rests; None if the place has no room for it, and nothing has moved."""
+        solid = self._route.part.solid
+        spots = free_spots(place, solid, self._workspace)
+        delivery = delivery_to(place, spots, self._motion, self._way_back, is_gentle)
+        if delivery is None:
+            return None
+        self._set_down(delivery)
+        return solid.moved(delivery.release @ invert(self._motion.grasp.pose))
+
+    def put_back(self) -> None:
+        """Where and as it lay. If no straighter way is clear, the arm retraces its own."""
+        route, raised = self._route, rigid(position=GENTLE_GAP * Z)
+        sag = invert(route.grasp.pose) @ self._motion.grasp.pose
+        release, over, above = raised @ route.grasp.pose @ sag, route.lift @ sag, route.hover @ sag
+        delivery = setting_down(release, over, self._motion, self._way_back, is_gentle=True, above=above)
+        homeward = [*route.approach[-2::-1], self._motion.kinematics.home]
+        self._set_down(
+            delivery or Delivery(self._way_back[1:], raised @ route.grasp.pose, route.hover, homeward, True)
+        )
+
+    def keep(self) -> None:
+        """Hold it upright above where it lay."""
+        self._carry(self._way_back[1:])
+
+    def _look(self, survey: Survey, T_tool_part: Array, gripper: list[Solid]) -> Array:
+        """Returns where in the gripper the part now is."""
+        T_world_tool = self._devices.arm.state().T_world_tool
+        screens = [solid.moved(T_world_tool) for solid in gripper]
+        expected = survey.part.moved(T_world_tool @ T_tool_part @ invert(survey.part.solid.pose))
+        first = replace(self._devices.camera.capture(), T_world_scan=self._workspace.T_world_scan)
+        for scan in with_poses(
+            [first, *(camera.capture() for camera in self._devices.extra_cameras)], self._cell
+        )[::-1]:
+            assert scan.T_world_scan is not None
+            if view := view_of(expected, scan, scan.T_world_scan, screens, self._cell):
+                survey.add(view)
+                T_tool_part = invert(T_world_tool) @ view.pose
+        return T_tool_part
+
+    def _carry(self, targets: list[Array]) -> None:
+        if not self._grip.carry(targets, self._speed):
+            raise Dropped
+
+    def _set_down(self, delivery: Delivery) -> None:
+        if not self._grip.deliver(delivery, self._speed):
+            raise Dropped

@@ -1,0 +1,105 @@
+"""What a job knows of each part, carried from one look at the table to the next."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from dentpick.cell.arrays import Array
+from dentpick.cell.config import Cell
+from dentpick.cell.scan import Scan
+from dentpick.cell.solid import Solid
+from dentpick.perception.fusion.cameras import add_views
+from dentpick.perception.fusion.survey import Survey
+from dentpick.perception.fusion.views import View, found_again, has_whole_model
+from dentpick.perception.parts import Part
+from dentpick.policies.loop import SAME_PART
+from dentpick.policies.workspace import Workspace
+
+UNMOVED = 0.008  # a part that is farther from where it was left may have turned, or be another
+SAME_SIZE = 0.0015
+MOST_GRIPS = 4
+NO_MODEL = "its unseen sides are unknown: give its mesh in the cell file"
+
+
+@dataclass(eq=False)
+class Entry:
+    number: int
+    part: Part  # as the latest look at the table found it
+    origin: Array
+    survey: Survey
+    grips: int = 0  # in which it was turned
+    is_exhausted: bool = False  # no further grip would show more
+    is_reported: bool = False
+    place: str | None = None
+    resting: Solid | None = None  # in that place
+
+    @property
+    def can_show_more(self) -> bool:
+        return has_whole_model(self.part) and not self.is_exhausted and self.grips < MOST_GRIPS
+
+    @property
+    def shortfall(self) -> str:
+        """Why not all of it can be vouched for; empty if it can."""
+        return self.survey.shortfall() if has_whole_model(self.part) else NO_MODEL
+
+    def move(self, T: Array) -> None:
+        self.part, self.survey.part = self.part.moved(T), self.survey.part.moved(T)
+
+    def as_known(self, every_side: bool, part: Part | None = None) -> Part:
+        """As one look found it, with what all have shown. With `every_side`, clean means clean all over."""
+        known = self.survey.so_far() if has_whole_model(self.part) or self.survey.defects else self.part
+        if every_side and known.verdict == "clean" and self.shortfall:
+            known = replace(known, verdict="unsure", reason=self.shortfall)
+        findings = {name: getattr(known, name) for name in ("verdict", "reason", "score", "seen", "defects")}
+        return replace(part or self.part, **findings)
+
+
+class Ledger:
+    def __init__(self, cell: Cell) -> None:
+        self._cell = cell
+        self.entries: list[Entry] = []
+
+    @property
+    def stowed(self) -> list[Solid]:
+        return [entry.resting for entry in self.entries if entry.resting]
+
+    def update(self, workspace: Workspace, extra_scans: Sequence[Scan]) -> list[Entry]:
+        """The entry for each of the workspace's parts."""
+        unclaimed, found = list(self.entries), []
+        for part in workspace.parts:
+            view = View.of(part, workspace.inspection.scan, workspace.T_world_scan)
+            entry = min(unclaimed, key=lambda entry: _gap(entry, part), default=None)
+            if entry and _gap(entry, part) < SAME_PART:
+                unclaimed.remove(entry)
+                is_news = not entry.place and self._revisit(entry, view)
+            else:
+                entry, is_news = (
+                    Entry(len(self.entries) + 1, part, part.center, Survey(view, self._cell)),
+                    True,
+                )
+                self.entries.append(entry)
+            if is_news and has_whole_model(part):
+                add_views(entry.survey, extra_scans, workspace.parts, self._cell)
+            found.append(entry)
+        return found
+
+    def _revisit(self, entry: Entry, view: View) -> bool:
+        """Whether the view was taken into account. A defect once found stands."""
+        part, survey, before = view.part, entry.survey, entry.part
+        is_alike = part.kind == before.kind and np.abs(part.size - before.size).max() < SAME_SIZE
+        is_unmoved, entry.part = _gap(entry, part) < UNMOVED, part
+        if not (is_unmoved and (is_alike or entry.grips or survey.defects)):
+            entry.survey, entry.is_exhausted = Survey(view, self._cell), False
+            return True
+        if has_whole_model(survey.part):
+            survey.move_to(found_again(survey.part.solid, part.points).pose)
+        survey.part = replace(survey.part, id=part.id)
+        # A part may wait through many looks, and each would give noise another chance to condemn it.
+        if is_news := bool(entry.grips or not self._cell.inspection.every_side) and not entry.is_reported:
+            survey.add(replace(view, pose=survey.part.solid.pose))
+        return is_news
+
+
+def _gap(entry: Entry, part: Part) -> float:
+    return float(np.linalg.norm((entry.resting or entry.part.solid).center - part.center))

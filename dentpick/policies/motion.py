@@ -1,0 +1,93 @@
+"""Whether the arm can make one move, with the gripper empty or holding a part."""
+
+import math
+
+import numpy as np
+
+from dentpick.cell.arrays import Array
+from dentpick.cell.kinematics import kinematics_of
+from dentpick.cell.shapes import gripper_solids, link_solids
+from dentpick.cell.solid import Solid
+from dentpick.cell.transforms import Z, invert, rigid
+from dentpick.perception.parts import Part
+from dentpick.policies.grasps import Grasp, opening_for
+from dentpick.policies.obstacles import LEAST_CLEARANCE, SPACING, height_above_table
+from dentpick.policies.workspace import PEDESTAL, Workspace
+
+DETOURS = (0.0, 0.1, 0.2)  # extra height to try when the direct way is blocked
+LEVERS = np.array([0.9, 0.9, 0.6, 0.25, 0.25, 0.07])  # roughly how far each joint swings the tool
+BRUSH = 0.0005  # how much nearer than at first a lifted part may seem to come to its neighbours
+WIDEST_SWEEP = 1.2  # of a joint on a straight move; past a quarter turn the wrist may flip on the way back
+LEAST_WRIST_BEND = math.radians(3)  # a straight wrist is singular
+
+
+class Motion:
+    """Checks moves for one grasp on one part."""
+
+    def __init__(self, workspace: Workspace, part: Part, grasp: Grasp) -> None:
+        self.workspace, self.part, self.grasp = workspace, part, grasp
+        self.kinematics = kinematics_of(workspace.cell)
+        gripper = workspace.cell.gripper
+        self._links = link_solids(workspace.cell.arm)
+        self._gripper = gripper_solids(gripper, float(opening_for(grasp.width, gripper, grasp.jaw_room)))
+        self._held = part.solid.moved(invert(grasp.pose))
+
+    def travel(
+        self, start: Array, goal: Array, near: Array | None = None, gone: bool = False
+    ) -> list[Array] | None:
+        """Joint targets that take the empty gripper to a pose, by way of a point above it if need be."""
+        poses = np.array([rigid(position=extra * Z) @ goal for extra in DETOURS])
+        end, *vias = self.kinematics.inverse(poses, start if near is None else near)
+        for targets in [end], *([via, end] for via in vias):
+            if all(
+                self.swing_is_clear(a, b, gone=gone) for a, b in zip([start, *targets], targets, strict=False)
+            ):
+                return targets
+        return None
+
+    def swing_is_clear(self, start: Array, end: Array, holding: bool = False, gone: bool = False) -> bool:
+        if np.isnan(start).any() or np.isnan(end).any():
+            return False
+        samples = math.ceil(np.linalg.norm((end - start) * LEVERS) / SPACING) + 2
+        return self._is_clear(np.linspace(start, end, samples), holding, touching=holding or gone)
+
+    def line(self, start: Array, goal: Array, holding: bool = False) -> Array | None:
+        """The joints at the end of a straight move to or from the target, if it is clear."""
+        length = np.linalg.norm(goal[:3, 3] - self.kinematics.forward(start)[:3, 3])
+        joints = self.kinematics.line(start, goal, np.linspace(0, 1, math.ceil(length / SPACING) + 2))
+        if joints is None or np.abs(joints - start).max() > WIDEST_SWEEP:
+            return None
+        if (joints[:, 4] * np.sign(start[4])).min() < LEAST_WRIST_BEND:
+            return None
+        return joints[-1] if self._is_clear(joints, holding, touching=True) else None
+
+    def _is_clear(self, joints: Array, holding: bool, touching: bool) -> bool:
+        """`touching` lets the fingers near the target; `holding` carries it along."""
+        frames, obstacles, target = self.kinematics.frames(joints), self.workspace.obstacles, self.part.id
+        palm, *fingers = self._gripper
+        movers: list[tuple[list[Solid], int, int | None]] = [
+            ([self._links[i]], i, PEDESTAL) for i in range(2, 7)
+        ]
+        movers += [([palm], 7, target if holding else None), (fingers, 7, target if touching else None)]
+        for solids, frame, ignore in movers:
+            clearance = obstacles.clearance(solids, frames[:, frame], ignore)
+            if min(clearance.min(), height_above_table(solids, frames[:, frame]).min()) < LEAST_CLEARANCE:
+                return False
+        if not holding:
+            return True
+        lowest = height_above_table([self._held], frames[:, 7]).min()
+        if lowest < -0.001 - max(self.part.solid.extreme(-Z), 0):
+            return False
+        clearance = obstacles.clearance([self._held], frames[:, 7], target)
+        if clearance.min() >= LEAST_CLEARANCE:
+            return True
+        # At lift-off it may touch its neighbours, but must draw away from them and stay clear.
+        best_yet = np.minimum(np.maximum.accumulate(clearance), LEAST_CLEARANCE)
+        return bool((clearance > best_yet - BRUSH).all() and clearance[-1] >= LEAST_CLEARANCE)
+
+    def fits_at(self, pose: Array) -> bool:
+        """A quick first test of where the part may be let go: the open gripper and the part are clear."""
+        solids = [*self._gripper, self._held]
+        return bool(
+            self.workspace.obstacles.clearance(solids, pose[None], self.part.id)[0] >= LEAST_CLEARANCE
+        )
