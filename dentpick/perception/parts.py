@@ -9,7 +9,7 @@ from dentpick.cell.arrays import Array
 from dentpick.cell.config import PartConfig
 from dentpick.cell.solid import Solid
 from dentpick.cell.task import DefectKind, Shape
-from dentpick.cell.transforms import apply
+from dentpick.cell.transforms import apply, invert
 from dentpick.perception.defects.surfaces import Surface
 
 Verdict = Literal["defective", "clean", "unsure"]
@@ -128,6 +128,10 @@ class Part:
         )
         solid, points = self.solid.moved(T), apply(T, self.points)
         return replace(self, solid=solid, points=points, defects=defects, suspects=suspects)
+
+    def at(self, pose: Array) -> "Part":
+        """Unlike one move after another, this lets no rounding build up in its pose."""
+        return replace(self.moved(pose @ invert(self.solid.pose)), solid=self.solid.at(pose))
 
     def describe(self) -> str:
         size = " × ".join(f"{side * 1e3:.1f}" for side in self.size)

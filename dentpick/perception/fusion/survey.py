@@ -12,11 +12,13 @@ from dentpick.cell.transforms import apply, invert, unit
 from dentpick.perception.defects.verdicts import is_sharp_enough, limits_for
 from dentpick.perception.fusion.views import View
 from dentpick.perception.parts import Defect, Part
+from dentpick.perception.robust import median
 
 SPACING, MOST_SPOTS = 0.0015, 30_000
 OPEN = 0.45  # the least cosine of incidence at which a narrow scratch shows its depth
 SQUARE_ON = 0.7  # and that at which a second look settles a doubt
 SHUT = 2.0  # which no view has
+EDGE_ON, PLAINLY_DEEP = 0.35, 0.001
 LEAST_SEEN = 0.99
 SAME_PLACE = 0.003
 BEND = 0.0015  # what a radian between two spots' normals adds to the way from one to the other
@@ -34,6 +36,7 @@ class Survey:
         if isinstance(solid, MeshSolid) and first.part.match and first.part.match.is_ignored:
             self._exempt = first.part.match.is_ignored(solid.to_model(self.spots))
         self._least_facing = np.full(len(self.spots), OPEN)
+        self._was_doubted = self.is_seen.copy()
         self._findings: list[tuple[Defect, float]] = []  # each with how squarely it was seen
         self.views: list[View] = []
         self.telling = first  # the view that best shows a defect, or else the first
@@ -80,14 +83,19 @@ class Survey:
             return replace(part, verdict="unsure", reason=self.shortfall())
         return replace(part, verdict="clean")
 
-    def move_to(self, pose: Array) -> None:
-        self.part = self.part.moved(pose @ invert(self.part.solid.pose))
-
     def add(self, view: View) -> None:
-        self.views.append(view)
         T_part_world, judged = invert(view.pose), view.part
         eye, points = apply(T_part_world, view.sensor), apply(T_part_world, judged.points)
-        if is_sharp_enough(judged, self._limits) and (judged.verdict != "unsure" or judged.suspects):
+        defects, suspects = (
+            [each.moved(T_part_world) for each in found] for found in (judged.defects, judged.suspects)
+        )
+        # What a later view only glimpses edge on, a square one must confirm.
+        glimpses = [each for each in suspects + defects * bool(self.views) if self._is_glimpse(each, eye)]
+        for glimpse in glimpses:
+            spots = self._around([glimpse])
+            spots = spots[~self.is_seen[spots]]
+            self._least_facing[spots] = np.maximum(self._least_facing[spots], SQUARE_ON)
+        if is_sharp_enough(judged, self._limits) and (judged.verdict != "unsure" or suspects):
             spots, facing = self.in_sight(np.flatnonzero(~self.is_seen), eye, view.pitch)
             gaps, nearest = KDTree(points, balanced_tree=False).query(
                 self.spots[spots], distance_upper_bound=view.pitch / OPEN
@@ -95,10 +103,11 @@ class Survey:
             measured = gaps < 0.9 * view.pitch / facing
             self.is_seen[spots[measured]] = True
             self.heat[spots[measured]] = judged.defect_map[nearest[measured]]
-        for suspect in judged.suspects:
-            self._doubt(self._around(suspect.moved(T_part_world)))
-        for defect in judged.defects:
-            self._merge(defect.moved(T_part_world), eye, view)
+        self._doubt([each for each in suspects if each not in glimpses])
+        for defect in defects:
+            if defect not in glimpses:
+                self._merge(defect, eye, view)
+        self.views.append(view)
 
     def in_sight(self, spots: Array, eye: Array, pitch: float) -> tuple[Array, Array]:
         """Those of the spots that a scan from there could pass, and their cosines of incidence."""
@@ -111,28 +120,42 @@ class Survey:
             )
         return spots[good], facing[good]
 
-    def _doubt(self, spots: Array) -> None:
+    def _is_glimpse(self, defect: Defect, eye: Array) -> bool:
+        is_plain = defect.departure or (defect.depth > PLAINLY_DEEP and not defect.depth_is_estimate)
+        return self._facing(defect, eye) < EDGE_ON and not is_plain
+
+    def _doubt(self, suspects: list[Defect]) -> None:
         """A square look that finds nothing lifts a doubt. One that comes twice stays."""
+        spots = self._around(suspects)
         self.is_seen[spots] = False
-        self._least_facing[spots] = np.where(self._least_facing[spots] > OPEN, SHUT, SQUARE_ON)
+        self._least_facing[spots] = np.where(self._was_doubted[spots], SHUT, SQUARE_ON)
+        self._was_doubted[spots] = True
 
     def _merge(self, defect: Defect, eye: Array, view: View) -> None:
         """A defect that is seen again is measured by the squarer view."""
-        spots = self._around(defect)
-        facing = float(unit(eye - defect.center) @ self._solid.distance_and_normal(defect.center[None])[1][0])
-        twins = [each for each in self._findings if _coincide(each[0], defect)]
+        facing, twins = (
+            self._facing(defect, eye),
+            [each for each in self._findings if _coincide(each[0], defect)],
+        )
         if all(facing > earlier for _, earlier in twins):
             self._findings = [each for each in self._findings if each not in twins] + [(defect, facing)]
             self.telling = view
-        self.heat[self._around(defect, SPACING / 1.5)] = 1.0
+        self.heat[self._around([defect], SPACING / 1.5)] = 1.0
         if defect.kind == "other" and not defect.departure and not twins:
-            self._doubt(spots)  # a better view will tell its kind
+            self._doubt([defect])  # a better view will tell its kind
         else:
-            self.is_seen[spots] = True
+            self.is_seen[self._around([defect])] = True
 
-    def _around(self, defect: Defect, reach: float = SAME_PLACE) -> Array:
-        gaps, _ = KDTree(defect.footprint).query(self.spots, distance_upper_bound=reach)
-        return np.flatnonzero(np.isfinite(gaps))
+    def _facing(self, defect: Defect, eye: Array) -> float:
+        """The cosine of incidence on most of it."""
+        places = defect.footprint if len(defect.footprint) else defect.center[None]
+        return median((unit(eye - places) * self._solid.distance_and_normal(places)[1]).sum(axis=1))
+
+    def _around(self, defects: list[Defect], reach: float = SAME_PLACE) -> Array:
+        if not defects:
+            return np.empty(0, int)
+        footprints = KDTree(np.concatenate([defect.footprint for defect in defects]))
+        return np.flatnonzero(np.isfinite(footprints.query(self.spots, distance_upper_bound=reach)[0]))
 
 
 def _coincide(a: Defect, b: Defect) -> bool:

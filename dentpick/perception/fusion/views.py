@@ -17,7 +17,7 @@ from dentpick.perception.following import follow
 from dentpick.perception.parts import Part
 from dentpick.perception.robust import some, spread
 from dentpick.perception.separation.primitives import polish
-from dentpick.perception.separation.refine import RIGID, narrowing
+from dentpick.perception.separation.refine import EVERYTHING, RIGID, narrowing, refine
 from dentpick.perception.separation.sighting import Sighting
 from dentpick.perception.table import LOWEST_RISE
 from dentpick.perception.view import flatten, point_pitch, rays_near
@@ -92,7 +92,9 @@ def view_of(expected: Part, scan: Scan, T_world_scan: Array, screens: list[Solid
             blank, indices=nearby[own], points=returns[own], defect_map=np.zeros(len(own)), match=match
         )
     else:
-        blank = replace(blank, solid=polish(found, blank.points, sighting).solid)
+        # An edge that no view has shown yet may be rounder than it was taken to be.
+        rounded = refine(found, some(blank.points, 2000), EVERYTHING, narrowing(CLOSE, sighting.tolerance, 4))
+        blank = replace(blank, solid=polish(rounded, blank.points, sighting).solid)
         if (blank.size > found.size + LARGEST_GROWTH).any():
             return None
     (judged,) = examine([blank], sensor, scan.colors, cell)

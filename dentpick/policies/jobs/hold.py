@@ -25,6 +25,7 @@ from dentpick.policies.workspace import Workspace
 
 MOST_VIEWS = 10  # in one grip
 SWINGS_TRIED = 20
+LARGEST_CREEP = 0.002
 LARGEST_SAG = np.radians(12)  # a part that turns this far between the pads is turned no more
 
 
@@ -48,9 +49,10 @@ class Hold:
             self._workspace,
             gripper_solids(self._cell.gripper, self._devices.gripper.state().width),
         )
+        route = self._route
         middle = (workspace.T_world_scan @ invert(workspace.inspection.table.T_table_scan))[:3, 3]
         planner = ViewPlanner(survey, gripper, self._cell, workspace.sensor, unit(middle - workspace.sensor))
-        T_tool_part = as_gripped = invert(self._route.grasp.pose) @ survey.part.solid.pose
+        T_tool_part = as_gripped = invert(route.grasp.pose) @ survey.part.solid.pose
         for _ in range(MOST_VIEWS):
             if is_settled() or angle_between(T_tool_part, as_gripped) > LARGEST_SAG:
                 break
@@ -66,11 +68,10 @@ class Hold:
             self._carry([target])
             self._way_back.insert(0, target)
             T_tool_part = self._look(survey, T_tool_part, gripper)
-        # Only its turn is taken from the camera: its shift may be the calibration's.
-        sag = rigid(as_gripped[:3, :3] @ T_tool_part[:3, :3].T)
-        self._motion = Motion(
-            workspace, self._route.part, replace(self._route.grasp, pose=self._route.grasp.pose @ sag)
-        )
+        # Of its shift in the pads, only a creep towards the fingertips is believed: the rest may be calibration.
+        creep = np.clip((T_tool_part - as_gripped)[2, 3], 0, LARGEST_CREEP)
+        sag = rigid(as_gripped[:3, :3] @ T_tool_part[:3, :3].T, -creep * Z)
+        self._motion = Motion(workspace, route.part, replace(route.grasp, pose=route.grasp.pose @ sag))
 
     def deliver(self, place: Place, is_gentle: bool) -> Solid | None:
         """The part where it now rests; None if the place has no room for it, and nothing has moved."""
@@ -101,7 +102,7 @@ class Hold:
         """Returns where in the gripper the part now is."""
         T_world_tool = self._devices.arm.state().T_world_tool
         screens = [solid.moved(T_world_tool) for solid in gripper]
-        expected = survey.part.moved(T_world_tool @ T_tool_part @ invert(survey.part.solid.pose))
+        expected = survey.part.at(T_world_tool @ T_tool_part)
         first = replace(self._devices.camera.capture(), T_world_scan=self._workspace.T_world_scan)
         for scan in with_poses(
             [first, *(camera.capture() for camera in self._devices.extra_cameras)], self._cell

@@ -93,7 +93,7 @@ class Ledger:
             entry.survey, entry.is_exhausted = Survey(view, self._cell), False
             return True
         if has_whole_model(survey.part):
-            survey.move_to(found_again(survey.part.solid, part.points).pose)
+            survey.part = survey.part.at(found_again(survey.part.solid, part.points).pose)
         survey.part = replace(survey.part, id=part.id)
         # A part may wait through many looks, and each would give noise another chance to condemn it.
         if is_news := bool(entry.grips or not self._cell.inspection.every_side) and not entry.is_reported:

@@ -88,17 +88,19 @@ class ViewPlanner:
 
 
 def for_showing(grasps: list[Grasp], survey: Survey, gripper: GripperConfig) -> list[Grasp]:
-    """Without those whose fingers would hide most of what is unseen; first those that hold it level."""
-    solid = survey.part.solid
+    """Without those whose fingers would hide most of what is unseen, and the safest for turning first."""
+    solid, views = survey.part.solid, survey.views
     unseen = apply(solid.pose, survey.spots[some(survey.unseen, SPOTS_JUDGED)])
+    towards_camera = unit(views[0].sensor - solid.center)
     ranked = []
     for grasp in grasps:
-        local = apply(T_tool_world := invert(grasp.pose), unseen)
+        T_tool_world = invert(grasp.pose)
+        local = apply(T_tool_world, unseen)
         fingers = [each for side in (1, -1) for each in finger_solids(gripper, side, grasp.width)]
         hidden = (np.min([finger.distance(local) for finger in fingers], axis=0) < NEAR_FINGER).mean()
+        # A pad on the far side may land on a defect that no view has shown, and lose its grip.
+        blindness = abs(grasp.pose[:3, 0] @ towards_camera) if len(views) == 1 else hidden
         lever = math.hypot(*apply(T_tool_world, solid.centroid)[1:])
         if hidden < 0.5:
-            ranked.append(
-                ((grasp.defect_gap < NEAR_FINGER, int(hidden / 0.15), int(lever / LEVER_STEP)), grasp)
-            )
+            ranked.append(((grasp.defect_gap < NEAR_FINGER, blindness // 0.1, lever // LEVER_STEP), grasp))
     return [grasp for _, grasp in sorted(ranked, key=lambda pair: pair[0])]
