@@ -16,6 +16,7 @@ JOINT_AXES = np.array([Z, -Y, -Y, X, -Y, X])
 # OPW angles are sign × joint + offset: at zero the upper arm is vertical and the forearm level.
 OPW_SIGNS = np.array([1, -1, -1, 1, -1, 1])
 OPW_OFFSETS = np.array([0, 0, math.pi / 2, 0, 0, 0])
+LEAST_WRIST_BEND = math.radians(3)  # a straight wrist is singular
 LARGEST_JOINT_STEP = 0.35  # between samples of a straight line; more means a singularity is near
 
 

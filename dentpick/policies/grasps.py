@@ -9,10 +9,10 @@ import numpy as np
 from dentpick.cell.arrays import Array, inlined, kernel
 from dentpick.cell.distance import to_local
 from dentpick.cell.hardware import GripperConfig
-from dentpick.cell.kinematics import kinematics_of
+from dentpick.cell.kinematics import LEAST_WRIST_BEND, Kinematics, kinematics_of
 from dentpick.cell.shapes import finger_solids, palm_solid
 from dentpick.cell.solid import Solid
-from dentpick.cell.transforms import rigid
+from dentpick.cell.transforms import Z, rigid
 from dentpick.perception.parts import Part, rounded
 from dentpick.perception.robust import some
 from dentpick.policies.antipodal import Pinches, find_pinches
@@ -27,6 +27,7 @@ TILTS = np.radians([0, 25, -25, 45, -45])  # of the approach from straight down,
 SAME_GRASP = 0.005, 0.95  # distance, and cosine between the closing directions
 ENOUGH_GRASPS = 6
 APPROACH_LENGTH = 0.08
+NEARLY_STRAIGHT = math.radians(15)
 STABLE_LEVER = 0.012
 CENTRED = 0.006
 TIPPED_LEVER = 0.02  # what closing from above and below counts for
@@ -106,8 +107,7 @@ def _rank(part: Part, workspace: Workspace, tilts: Array, jaw_room: float = JAW_
     free &= moments < LARGEST_MOMENT
     feasible = free.copy()
     if workspace.calibrated and free.any():
-        kinematics = kinematics_of(workspace.cell)
-        feasible[free] = np.isfinite(kinematics.inverse(poses[free], kinematics.home)[:, 0])
+        feasible[free] = _can_descend_to(poses[free], kinematics_of(workspace.cell))
     heat, gaps = _defects_under_pads(pinches, part, gripper)
     terms = {
         "align": pinches.alignment,
@@ -125,6 +125,16 @@ def _rank(part: Part, workspace: Workspace, tilts: Array, jaw_room: float = JAW_
         for i in order[feasible[order]]
     ]
     return GraspSet(grasps, float(feasible.sum() / max(free.sum(), 1)))
+
+
+def _can_descend_to(poses: Array, kinematics: Kinematics) -> Array:
+    """Each has an arm solution, and the wrist does not straighten on the way in."""
+    bends = kinematics.inverse(poses, kinematics.home)[:, 4]
+    able, doubtful = np.abs(bends) > LEAST_WRIST_BEND, np.abs(bends) < NEARLY_STRAIGHT
+    if doubtful.any():
+        before = kinematics.inverse(poses[doubtful] @ rigid(position=-APPROACH_LENGTH * Z), kinematics.home)
+        able[doubtful] &= before[:, 4] * np.sign(bends[doubtful]) > LEAST_WRIST_BEND
+    return np.asarray(able)
 
 
 def _clearances(pinches: Pinches, part: Part, workspace: Workspace, jaw_room: float) -> tuple[Array, Array]:

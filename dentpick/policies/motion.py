@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from dentpick.cell.arrays import Array
-from dentpick.cell.kinematics import kinematics_of
+from dentpick.cell.kinematics import LEAST_WRIST_BEND, kinematics_of
 from dentpick.cell.shapes import gripper_solids, link_solids
 from dentpick.cell.solid import Solid
 from dentpick.cell.transforms import Z, invert, rigid
@@ -18,7 +18,7 @@ DETOURS = (0.0, 0.1, 0.2)  # extra height to try when the direct way is blocked
 LEVERS = np.array([0.9, 0.9, 0.6, 0.25, 0.25, 0.07])  # roughly how far each joint swings the tool
 BRUSH = 0.0005  # how much nearer than at first a lifted part may seem to come to its neighbours
 WIDEST_SWEEP = 1.2  # of a joint on a straight move; past a quarter turn the wrist may flip on the way back
-LEAST_WRIST_BEND = math.radians(3)  # a straight wrist is singular
+
 
 
 class Motion:

@@ -24,6 +24,7 @@ from dentpick.perception.view import flatten, point_pitch, rays_near
 
 SEARCH = 0.012  # how far from where it is expected a part may be
 FRINGE = 0.0015  # around whatever screens it, where pixels fly
+FARTHEST_SCREEN = 0.3
 FEWEST_POINTS, LEAST_FIT = 200, 0.75
 CLOSE = 0.001
 LARGEST_GROWTH = 0.003  # a part that proves larger than this is not the shape that it was taken for
@@ -101,11 +102,10 @@ def view_of(expected: Part, scan: Scan, T_world_scan: Array, screens: list[Solid
     return View.of(judged, scan, T_world_scan, found.pose)
 
 
-def screened(points: Array, eye: Array, screens: list[Solid], margin: float) -> Array:
+def screened(points: Array, eyes: Array, screens: list[Solid], margin: float) -> Array:
     """Marks the points that lie in or behind the screens, each grown by the margin."""
-    hidden = np.zeros(len(points), bool)
-    rays, ranges = unit(points - eye), np.linalg.norm(points - eye, axis=1)
+    hidden, rays = np.zeros(len(points), bool), unit(eyes - points)
     for screen in screens:
         grown = screen if isinstance(screen, MeshSolid) else replace(screen, size=screen.size + 2 * margin)
-        hidden |= grown.trace(np.broadcast_to(eye, rays.shape), rays, ranges.max(initial=0)) < ranges + margin
+        hidden |= np.isfinite(grown.trace(points, rays, FARTHEST_SCREEN))
     return hidden

@@ -75,16 +75,13 @@ class ViewPlanner:
         screens = [solid.moved(T_part_tool) for solid in self._gripper]
         eyes = (self._sensor - self._spots[0]) @ self._turns @ T_tool_part[:3, :3]
         sample = some(unseen, SPOTS_JUDGED)
-        shown = [survey.in_sight(sample, eye, pitch)[0] for eye in eyes]
-        shown = [
-            spots[~screened(survey.spots[spots], eye, screens, SHADOW)]
-            for spots, eye in zip(shown, eyes, strict=True)
-        ]
-        gains = np.array([len(spots) for spots in shown]) / len(sample) * len(unseen) / len(survey.spots)
-        left_over = (
-            (1 - len(np.unique(np.concatenate(shown))) / len(sample)) * len(unseen) / len(survey.spots)
-        )
-        return gains * (gains > (WORTH_A_VIEW if left_over > WORTH_A_VIEW else 0))
+        facing = [survey.in_sight(sample, eye, pitch)[0] for eye in eyes]
+        spots, turn_of = np.concatenate(facing), np.repeat(np.arange(len(eyes)), list(map(len, facing)))
+        is_shown = ~screened(survey.spots[spots], eyes[turn_of], screens, SHADOW)
+        share = len(unseen) / len(sample) / len(survey.spots)  # for which each of the sample stands
+        gains = share * np.bincount(turn_of[is_shown], minlength=len(eyes))
+        is_last_grip = share * (len(sample) - len(np.unique(spots[is_shown]))) < WORTH_A_VIEW
+        return gains if is_last_grip else gains * (gains > WORTH_A_VIEW)
 
 
 def for_showing(grasps: list[Grasp], survey: Survey, gripper: GripperConfig) -> list[Grasp]:
