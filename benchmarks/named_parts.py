@@ -24,9 +24,9 @@ arguments = parser.parse_args()
 cell = load_cell(arguments.cell).replace(
     camera={"sensor": arguments.sensor}, simulation={"spawn": arguments.spawn}
 )
-simulator, records = Simulator(cell), []
+simulator, records = Simulator(cell, arguments.scenario), []
 for index in range(arguments.count):
-    episode = Episode(simulator, arguments.seed, index, arguments.scenario)
+    episode = Episode(simulator, arguments.seed, index)
     scan = episode.camera.capture()
     found = [part.moved(scan.T_world_scan) for part in inspect(scan, cell).parts]
     for workpiece, record in zip(episode.scene.workpieces, part_records(episode, found), strict=True):

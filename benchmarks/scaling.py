@@ -49,11 +49,11 @@ def measure(scan):
 
 
 if __name__ == "__main__":
-    simulator = Simulator(DEFAULT_CELL)
     for scenario in "paper", "clutter":
+        simulator = Simulator(DEFAULT_CELL, scenario)
         rows = {name: [] for name in SIZES}
         for index in range(SCENES):
-            episode = Episode(simulator, SEED, index, scenario)
+            episode = Episode(simulator, SEED, index)
             for name, size in SIZES.items():
                 rows[name].append(measure(scan_of(episode, *size)))
         for name, (calls, commands, peaks) in ((name, zip(*row, strict=True)) for name, row in rows.items()):

@@ -14,6 +14,7 @@ _PUBLIC = {
     "InputError": "dentpick.cell.errors",
     "NotUnderstood": "dentpick.cell.errors",
     "Scan": "dentpick.cell.scan",
+    "fuse": "dentpick.perception.fusion.cameras",
     "inspect": "dentpick.perception.inspection",
     "load_cell": "dentpick.cell.config",
     "parse": "dentpick.policies.language",

@@ -60,9 +60,14 @@ class InspectionConfig(Section):
     reject_scratch_depth: Depth = 0.0003
     max_detectable_depth: Depth = 0.001
     max_spacing: Depth = 0.0018
-    every_side: bool = True  # whether the arm turns a part before the camera when one look cannot settle it
+    every_side: bool | None = None  # unset, it is on, except in scenarios whose defects all face the camera
     max_unseen: Depth = 0.004  # the widest patch that may go unseen on a part that passes
     nearest_look: Length = 0.35  # how near the camera a part may be held
+
+    @property
+    def turns_parts(self) -> bool:
+        """Whether the arm turns a part before the camera when one look cannot settle it."""
+        return self.every_side is not False
 
 
 class PartConfig(Section):

@@ -63,9 +63,9 @@ class SortingConfig(Section):
 
 
 DEFAULT_PLACES = {
-    "bin": Place(center=(0.55, 0.42), size=(0.4, 0.5), wall_height=0.05),
+    "bin": Place(center=(0.58, 0.42), size=(0.4, 0.5), wall_height=0.05),
     "left": Place(center=(-0.44, 0.04), size=(0.16, 0.16)),
     "right": Place(center=(0.44, 0.04), size=(0.16, 0.16)),
-    "good": Place(center=(-0.55, 0.42), size=(0.4, 0.5), slots=(4, 5)),
-    "unsure": Place(center=(0.45, 0.82), size=(0.3, 0.2)),
+    "good": Place(center=(-0.59, 0.42), size=(0.4, 0.5), slots=(4, 5)),
+    "unsure": Place(center=(0.55, 0.82), size=(0.3, 0.2)),
 }

@@ -17,7 +17,7 @@ CellFile = Annotated[
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object a line.")]
 Seed = Annotated[int, typer.Option(min=0, help="One seed always gives the same trials.")]
-Scenario = Annotated[str, typer.Option(help="paper, disturbed or clutter.")]
+Scenario = Annotated[str, typer.Option(help="paper, disturbed, clutter, hidden or tray.")]
 Sensor = Annotated[
     str | None, typer.Option(help="ideal, laser, structured, consumer or vizum.", show_default="the cell's")
 ]
@@ -39,14 +39,30 @@ Detector = Annotated[
     typer.Option(help="residual, or multicue for the paper's five cues.", show_default="the cell's"),
 ]
 NoRecovery = Annotated[bool, typer.Option("--no-recovery", help="One attempt, with no second look.")]
+EverySide = Annotated[
+    bool | None,
+    typer.Option(
+        "--every-side/--single-look",
+        help="Whether the arm turns parts before the camera.",
+        show_default="the cell's, or the scenario's",
+    ),
+]
+Parts = Annotated[
+    int | None, typer.Option(min=1, max=100, help="In each scene.", show_default="the scenario's")
+]
 
 
 def chosen_cell(
-    path: Path | None, detector: str | None, sensor: str | None = None, no_recovery: bool = False
+    path: Path | None,
+    detector: str | None,
+    sensor: str | None = None,
+    no_recovery: bool = False,
+    every_side: bool | None = None,
 ) -> Cell:
     """The cell file, with what the options override."""
+    inspection = {"detector": detector, "every_side": every_side}
     return load_cell(path).replace(
-        inspection={"detector": detector} if detector else {},
+        inspection={name: value for name, value in inspection.items() if value is not None},
         camera={"sensor": sensor} if sensor else {},
         recovery={"enabled": False} if no_recovery else {},
     )

@@ -44,9 +44,8 @@ class PickEnv(gymnasium.Env[Observation, Array]):
     def __init__(
         self, cell: Cell | str | Path | None = None, scenario: str = "paper", render_mode: str | None = None
     ) -> None:
-        self.cell = cell if isinstance(cell, Cell) else load_cell(cell)
-        self.render_mode, self._scenario = render_mode, scenario
-        self._simulator = Simulator(self.cell)
+        self._simulator = Simulator(cell if isinstance(cell, Cell) else load_cell(cell), scenario)
+        self.cell, self.render_mode = self._simulator.cell, render_mode
         self._fields = {"kind": ("any", *get_args(Shape), *self.cell.parts), **TASK_FIELDS}
         self._fields["place"] = (None, *self.cell.places)
         image = self.cell.camera.height, self.cell.camera.width
@@ -63,9 +62,7 @@ class PickEnv(gymnasium.Env[Observation, Array]):
         """`options={"instruction": text}` replaces the drawn instruction."""
         super().reset(seed=seed)
         scene_seed = int(self.np_random.integers(2**63)) if seed is None else seed
-        self._episode = Episode(
-            self._simulator, scene_seed, 0, self._scenario, (options or {}).get("instruction")
-        )
+        self._episode = Episode(self._simulator, scene_seed, 0, (options or {}).get("instruction"))
         self._results: list[str] = []
         return self._look()
 

@@ -1,6 +1,7 @@
 """One seeded scene in the simulator, with its instruction, disturbance and referee."""
 
 import math
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -55,7 +56,8 @@ class Episode:
         self.scene = simulator.scenario.draw(cell, simulator.stage, scene_rng, parts)
         workpieces = self.scene.workpieces
         if instruction is None:
-            self.instruction = draw_instruction(workpieces, cell, wording_rng)
+            drawn = draw_instruction(workpieces, cell, wording_rng)
+            self.instruction = replace(drawn, task=parse(drawn.text, cell))  # the robot gets only the words
         else:
             text, task = (
                 (instruction, parse(instruction, cell)) if isinstance(instruction, str) else instruction
@@ -76,7 +78,7 @@ class Episode:
                 rotation(axis, CALIBRATION_TURN), CALIBRATION_SHIFT * shift
             )
         self.first_target: int | None = None
-        self.grasp_error: float | None = None
+        self.grasp_errors: list[float] = []
         self.pad_on_defect = False
 
     def part_at(self, point: Array) -> int:
@@ -98,7 +100,7 @@ class Episode:
         elif phase == "lifted":
             target, intended = self._intended
             achieved = apply(invert(world.solid(target).pose), world.tool_pose()[:3, 3])
-            self.grasp_error = float(np.linalg.norm(achieved - intended))
+            self.grasp_errors.append(float(np.linalg.norm(achieved - intended)))
             self.pad_on_defect = self.gripper.patch_lost > 0
 
     def delivered(self) -> list[int]:

@@ -39,6 +39,7 @@ def run_job_episode(
         "emptied": all(part["ended"] for part in parts),
         "wrong_part": sum(part["ended"] not in (None, part["belongs"]) for part in parts),
         "simulated_time": round(episode.world.time, 3),
+        "grasp_errors": episode.grasp_errors,
         "parts": parts,
     }
 
@@ -49,17 +50,24 @@ def _part_record(episode: Episode, outcome: JobOutcome, index: int, exposure: Ex
     record = next((r for r in outcome.records if np.linalg.norm(r.origin - center) < FOUND_WITHIN), None)
     places = {name: place for name, place in episode.cell.places.items() if not place.holds(center)}
     ended = [name for name, place in (places | {HELD: None}).items() if index in referee.delivered(place)]
+    verdict, action = record.part.verdict if record else "unsure", episode.instruction.task.action
+    passed = {"sort": episode.cell.sorting.clean in ended, "inspect": verdict == "clean"}.get(action)
+    now = episode.world.solid(index).center
     return {
         "shape": workpiece.shape,
         "defect": workpiece.defects[0].kind if workpiece.defects else None,
         "satisfies": is_meant,
         "belongs": _where_it_belongs(workpiece, episode) if is_meant else None,
         "ended": next(iter(ended), None),
-        "shift": round(float(np.linalg.norm(episode.world.solid(index).center - center)), 5),
+        "shift": round(float(np.linalg.norm(now - center)), 5),
+        "passed": passed if is_meant else None,
+        "placement_error": float(np.linalg.norm((now - record.position)[:2]))
+        if record and record.place
+        else None,
         "release_height": episode.gripper.release_heights.get(index),
         "seen": round(exposure.seen(index), 4),
         "seen_as": record and record.part.kind,
-        "verdict": record.part.verdict if record else "unsure",
+        "verdict": verdict,
         "found": [defect.kind for defect in record.part.defects] if record else [],
         "views": len(record.survey.views) if record else 0,
     }

@@ -14,7 +14,7 @@ from dentpick.sim.stage import Stage
 from dentpick.sim.world import STEP, World
 
 SIZE, OVERSAMPLING = (640, 480), 2
-FRAME_STEPS = 16
+FRAME_STEPS, MOST_FRAMES = 16, 300
 
 
 class Overview:
@@ -32,11 +32,15 @@ class Overview:
         return Image.fromarray(self._stage.render(self._world.props()).rgb).reduce(OVERSAMPLING)
 
     def film(self) -> None:
-        """Keep frames from now on, for `save_animation`."""
+        """Keep frames from now on, for `save_animation`. A long job becomes a time lapse."""
+        stride = FRAME_STEPS
 
         def shoot() -> None:
-            if self._world.steps % FRAME_STEPS == 0:
+            nonlocal stride
+            if self._world.steps % stride == 0:
                 self._frames.append(self.snapshot())
+                if len(self._frames) == MOST_FRAMES:
+                    self._frames, stride = self._frames[1::2], 2 * stride
 
         self._world.watchers.append(shoot)
 

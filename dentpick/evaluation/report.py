@@ -8,7 +8,10 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from dentpick.evaluation.runner import Trial
 
 RATES = {
-    "success_rate": "Picks that succeeded",
+    "success_rate": "Trials that succeeded",
+    "emptied_rate": "Every part taken away, with no collision",
+    "escape_rate": "Defective parts passed as good",
+    "false_reject_rate": "Good parts not passed",
     "success_cone": "… of cones",
     "success_cube": "… of cubes",
     "success_cylinder": "… of cylinders",

@@ -12,8 +12,12 @@ from threadpoolctl import threadpool_limits
 
 from dentpick.cell.config import Cell
 from dentpick.evaluation.episode import Episode, Simulator
+from dentpick.evaluation.job_trial import run_job_episode
 from dentpick.evaluation.pictures import SIZE, Overview, first_look
+from dentpick.evaluation.scenarios import scenario_named
 from dentpick.evaluation.trial import Record, record_of, run_episode
+from dentpick.policies.jobs.agenda import is_job, looks_again
+from dentpick.policies.language import parse
 
 TRIALS_PER_WORKER = 8  # fewer do not repay starting a process
 
@@ -24,36 +28,65 @@ class Trial:
     picture: bytes | None  # a JPEG, for a failure
 
 
-def run_trials(cell: Cell, scenario: str, seed: int, count: int, workers: int = 1) -> Iterator[Trial]:
-    """Trials in order. Each depends only on the cell, the scenario, the seed and its own index."""
-    run = partial(_run_trial, cell.model_dump_json(), scenario, seed)
-    yield run(0)  # here, so that the kernels are compiled once and not by every worker
-    workers = min(workers, count // TRIALS_PER_WORKER)
+@dataclass(frozen=True)
+class Run:
+    """Each of its trials depends only on this and its own index."""
+
+    cell: Cell
+    scenario: str = "paper"
+    seed: int = 0
+    instruction: str | None = None  # in place of the scenario's own
+    parts: int | None = None  # in each scene
+
+    @property
+    def text(self) -> str | None:
+        """None where each trial draws its own."""
+        return self.instruction or scenario_named(self.scenario).job
+
+    @property
+    def is_job(self) -> bool:
+        cell = scenario_named(self.scenario).furnish(self.cell)
+        return is_job(parse(self.text, cell), cell) if self.text else looks_again(cell)
+
+
+def run_trials(run: Run, count: int, workers: int = 1) -> Iterator[Trial]:
+    """Trials in order."""
+    trial = partial(_run_trial, run)
+    yield trial(0)  # here, so that the kernels are compiled once and not by every worker
+    workers = min(workers, count - 1 if run.is_job else count // TRIALS_PER_WORKER)
     if workers <= 1:
-        yield from map(run, range(1, count))
+        yield from map(trial, range(1, count))
         return
     # Forking a process that has used BLAS or OpenMP threads can hang.
     pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"))
     try:
-        yield from pool.map(run, range(1, count))
+        yield from pool.map(trial, range(1, count))
     finally:
         pool.shutdown(cancel_futures=True)
 
 
 @lru_cache(maxsize=1)
-def _simulator(cell_json: str) -> Simulator:
+def _simulator(cell_json: str, scenario: str) -> Simulator:
     threadpool_limits(1)  # the matrices are tiny, and the workers already fill the cores
-    return Simulator(Cell.model_validate_json(cell_json))
+    return Simulator(Cell.model_validate_json(cell_json), scenario)
 
 
-def _run_trial(cell_json: str, scenario: str, seed: int, index: int) -> Trial:
-    episode = Episode(_simulator(cell_json), seed, index, scenario)
-    outcome = run_episode(episode)
-    record = {"seed": seed, "index": index, **record_of(episode, outcome)}
+def _run_trial(run: Run, index: int) -> Trial:
+    episode = Episode(
+        _simulator(run.cell.model_dump_json(), run.scenario), run.seed, index, run.text, run.parts
+    )
+    if run.is_job:
+        job, record = run_job_episode(episode)
+        first_pick = job.picks[0] if job.picks else None
+    else:
+        first_pick = run_episode(episode)
+        record = record_of(episode, first_pick)
+    record = {"seed": run.seed, "index": index, **record}
     if record["success"]:
         return Trial(record, None)
     sheet, file = Image.new("RGB", (2 * SIZE[0], SIZE[1])), io.BytesIO()
-    sheet.paste(first_look(outcome, episode.instruction.text).resize(SIZE, Image.Resampling.LANCZOS))
+    if first_pick:
+        sheet.paste(first_look(first_pick, episode.instruction.text).resize(SIZE, Image.Resampling.LANCZOS))
     sheet.paste(Overview(episode.world).snapshot(), (SIZE[0], 0))
     sheet.save(file, "JPEG", quality=80)
     return Trial(record, file.getvalue())

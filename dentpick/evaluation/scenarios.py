@@ -18,7 +18,7 @@ SORT = "sort the parts"
 
 def _with_one_look(cell: Cell) -> Cell:
     """Where every defect faces the camera, there is nothing to turn a part for."""
-    return cell.replace(inspection={"every_side": False})
+    return cell.replace(inspection={"every_side": bool(cell.inspection.every_side)})
 
 
 @dataclass(frozen=True)

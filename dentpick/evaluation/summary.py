@@ -21,10 +21,6 @@ def summarise(records: list[Record]) -> dict[str, Any]:
         "success_rate": [record["success"] for record in picks],
         "grounding_top1": [record["grounded"] for record in picks],
         "no_match_refused": [record["success"] for record in records if not record["has_match"]],
-        "defect_precision": [bool(part["defect"]) for part in parts if part["verdict"] == "defective"],
-        "defect_recall": [part["verdict"] == "defective" for part in defective],
-        "shape_accuracy": [part["seen_as"] == part["shape"] for part in parts],
-        "unsure_rate": [part["verdict"] == "unsure" for part in parts],
         "pad_on_defect_rate": [record["pad_on_defect"] for record in lifts],
         **{
             f"success_{shape}": [r["success"] for r in picks if r["shape"] == shape]
@@ -32,10 +28,7 @@ def summarise(records: list[Record]) -> dict[str, Any]:
         },
     }
     return {
-        "count": len(records),
-        **{name: _mean(values) for name, values in outcomes.items()},
-        "defect_f1": defect_f1(parts),
-        "wrong_part": sum(record["wrong_part"] for record in records),
+        **_shared_measures(records, outcomes),
         "grasp_error": _mean(record["grasp_error"] for record in lifts),
         "placement_error": _mean(r["placement_error"] for r in records if r["placement_error"] is not None),
         "pick_time": _mean(record["simulated_time"] for record in picks if record["success"]),
@@ -46,6 +39,47 @@ def summarise(records: list[Record]) -> dict[str, Any]:
         "defects_redrawn_share": sum(r["defects_redrawn"] for r in records) / len(defective)
         if defective
         else None,
+    }
+
+
+def summarise_jobs(records: list[Record]) -> dict[str, Any]:
+    """A sound part counts as rejected unless it is passed, whether it is `unsure` or left on the table."""
+    parts = [part for record in records for part in record["parts"]]
+    judged = [part for part in parts if part["passed"] is not None]
+    dealt_with = sum(bool(part["ended"]) or part["passed"] is not None for part in parts)
+    outcomes = {
+        "success_rate": [record["success"] for record in records],
+        "emptied_rate": [record["emptied"] and not record["collision"] for record in records],
+        "escape_rate": [part["passed"] for part in judged if part["defect"]],
+        "false_reject_rate": [not part["passed"] for part in judged if not part["defect"]],
+        "grounding_top1": [],
+    }
+    passed = [part for part in judged if part["passed"]]
+    return {
+        **_shared_measures(records, outcomes),
+        "least_seen": min((part["seen"] for part in passed), default=None),
+        "cycle_time": sum(record["simulated_time"] for record in records) / dealt_with
+        if dealt_with
+        else None,
+        "highest_release": max((part["release_height"] or 0.0 for part in passed), default=None),
+        "grasp_error": _mean(error for record in records for error in record["grasp_errors"]),
+        "placement_error": _mean(p["placement_error"] for p in parts if p["placement_error"] is not None),
+    }
+
+
+def _shared_measures(records: list[Record], outcomes: dict[str, list[bool]]) -> dict[str, Any]:
+    parts = [part for record in records for part in record["parts"]]
+    outcomes = outcomes | {
+        "defect_precision": [bool(part["defect"]) for part in parts if part["verdict"] == "defective"],
+        "defect_recall": [part["verdict"] == "defective" for part in parts if part["defect"]],
+        "shape_accuracy": [part["seen_as"] == part["shape"] for part in parts],
+        "unsure_rate": [part["verdict"] == "unsure" for part in parts],
+    }
+    return {
+        "count": len(records),
+        **{name: _mean(values) for name, values in outcomes.items()},
+        "defect_f1": defect_f1(parts),
+        "wrong_part": sum(record["wrong_part"] for record in records),
         "failures": dict(Counter(record["cause"] for record in records if record["cause"]).most_common()),
         "intervals": {name: _interval(values) for name, values in outcomes.items() if values},
     }

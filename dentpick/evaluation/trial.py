@@ -6,7 +6,6 @@ import numpy as np
 
 from dentpick.evaluation.episode import Episode
 from dentpick.perception.parts import Part
-from dentpick.policies.language import parse
 from dentpick.policies.loop import Outcome, pick
 
 Record = dict[str, Any]
@@ -15,8 +14,7 @@ FOUND_WITHIN = 0.015
 
 
 def run_episode(episode: Episode) -> Outcome:
-    task = parse(episode.instruction.text, episode.cell)
-    outcome = pick(episode.devices, episode.cell, task, observer=episode.observe)
+    outcome = pick(episode.devices, episode.cell, episode.instruction.task, observer=episode.observe)
     if outcome.tries or outcome.cleared:
         episode.world.wait(SETTLING_TIME)
     return outcome
@@ -52,7 +50,7 @@ def record_of(episode: Episode, outcome: Outcome) -> Record:
         "shape": workpieces[chosen if chosen in satisfying else satisfying[0]].shape if satisfying else None,
         "wrong_part": len(episode.wrong_parts()),
         "pad_on_defect": episode.pad_on_defect,
-        "grasp_error": episode.grasp_error,
+        "grasp_error": episode.grasp_errors[-1] if episode.grasp_errors else None,
         "placement_error": placement_error,
         "simulated_time": round(world.time, 3),
         "defects_redrawn": episode.scene.redrawn,

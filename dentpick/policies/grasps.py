@@ -107,7 +107,7 @@ def _rank(part: Part, workspace: Workspace, tilts: Array, jaw_room: float = JAW_
     free &= moments < LARGEST_MOMENT
     feasible = free.copy()
     if workspace.calibrated and free.any():
-        feasible[free] = _can_descend_to(poses[free], kinematics_of(workspace.cell))
+        feasible[free] = can_descend_to(poses[free], kinematics_of(workspace.cell))
     heat, gaps = _defects_under_pads(pinches, part, gripper)
     terms = {
         "align": pinches.alignment,
@@ -127,7 +127,7 @@ def _rank(part: Part, workspace: Workspace, tilts: Array, jaw_room: float = JAW_
     return GraspSet(grasps, float(feasible.sum() / max(free.sum(), 1)))
 
 
-def _can_descend_to(poses: Array, kinematics: Kinematics) -> Array:
+def can_descend_to(poses: Array, kinematics: Kinematics) -> Array:
     """Each has an arm solution, and the wrist does not straighten on the way in."""
     bends = kinematics.inverse(poses, kinematics.home)[:, 4]
     able, doubtful = np.abs(bends) > LEAST_WRIST_BEND, np.abs(bends) < NEARLY_STRAIGHT

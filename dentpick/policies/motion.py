@@ -10,7 +10,7 @@ from dentpick.cell.shapes import gripper_solids, link_solids
 from dentpick.cell.solid import Solid
 from dentpick.cell.transforms import Z, invert, rigid
 from dentpick.perception.parts import Part
-from dentpick.policies.grasps import Grasp, opening_for
+from dentpick.policies.grasps import Grasp, can_descend_to, opening_for
 from dentpick.policies.obstacles import LEAST_CLEARANCE, SPACING, height_above_table
 from dentpick.policies.workspace import PEDESTAL, Workspace
 
@@ -18,7 +18,6 @@ DETOURS = (0.0, 0.1, 0.2)  # extra height to try when the direct way is blocked
 LEVERS = np.array([0.9, 0.9, 0.6, 0.25, 0.25, 0.07])  # roughly how far each joint swings the tool
 BRUSH = 0.0005  # how much nearer than at first a lifted part may seem to come to its neighbours
 WIDEST_SWEEP = 1.2  # of a joint on a straight move; past a quarter turn the wrist may flip on the way back
-
 
 
 class Motion:
@@ -86,8 +85,6 @@ class Motion:
         return bool((clearance > best_yet - BRUSH).all() and clearance[-1] >= LEAST_CLEARANCE)
 
     def fits_at(self, pose: Array) -> bool:
-        """A quick first test of where the part may be let go: the open gripper and the part are clear."""
-        solids = [*self._gripper, self._held]
-        return bool(
-            self.workspace.obstacles.clearance(solids, pose[None], self.part.id)[0] >= LEAST_CLEARANCE
-        )
+        """A quick first test of where the part may be let go: there is room, and the arm can get there."""
+        room = self.workspace.obstacles.clearance([*self._gripper, self._held], pose[None], self.part.id)[0]
+        return bool(room >= LEAST_CLEARANCE and can_descend_to(pose[None], self.kinematics)[0])

@@ -105,7 +105,21 @@ def plan(scan: Scan, instruction: str | Task, cell: Cell = DEFAULT_CELL) -> Plan
         task = parse(instruction, cell) if isinstance(instruction, str) else instruction
     except NotUnderstood as refusal:
         return Plan("not_understood", str(refusal))
-    result = geometric_policy(scan, task, cell)
+    result = _with_route(geometric_policy(scan, task, cell), task)
+    return replace(result, message="; ".join(filter(None, [result.message, _limit_of_one_look(result, task)])))
+
+
+def _limit_of_one_look(result: Plan, task: Task) -> str:
+    """A job would turn the part before the camera. One scan can only say how much it saw."""
+    if result.choices and task.asks_for_absence:
+        return f"this scan shows {result.choices[0].part.seen:.0%} of the part, and the rest may be damaged"
+    parts = result.workspace.parts if result.workspace and result.status == "no_match" else []
+    if parts and task.defect not in ("any", "clean"):
+        return f"this scan shows at most {max(part.seen for part in parts):.0%} of any part"
+    return ""
+
+
+def _with_route(result: Plan, task: Task) -> Plan:
     if result.status != "ok" or result.workspace is None:
         return result
     if not result.workspace.calibrated:

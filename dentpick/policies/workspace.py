@@ -56,6 +56,11 @@ class Workspace:
         """Where the scan was taken from, in the world."""
         return apply(self.T_world_scan, self.inspection.scan.origin)
 
+    @property
+    def middle(self) -> Array:
+        """Of the view, on the table."""
+        return (self.T_world_scan @ invert(self.inspection.table.T_table_scan))[:3, 3]
+
     def without(self, *parts: Part) -> "Workspace":
         """As it would be with those parts gone."""
         gone = [part.id for part in parts]

@@ -6,13 +6,13 @@ import pytest
 from dentpick import Cell, parse
 from dentpick.evaluation.episode import Episode, Simulator
 from dentpick.evaluation.report import render_report
-from dentpick.evaluation.runner import Trial, run_trials
+from dentpick.evaluation.runner import Run, Trial, run_trials
 from dentpick.evaluation.summary import summarise
 
 
 @pytest.fixture(scope="module")
 def records():
-    return [trial.record for trial in run_trials(Cell(), "disturbed", 0, 24)]
+    return [trial.record for trial in run_trials(Run(Cell(), "disturbed"), 24)]
 
 
 def test_scenes_keep_to_the_paper_scenario():
@@ -35,7 +35,7 @@ def test_scenes_keep_to_the_paper_scenario():
 
 
 def test_trials_are_identical_in_other_processes(records):
-    assert [trial.record for trial in run_trials(Cell(), "disturbed", 0, 24, workers=2)] == records
+    assert [trial.record for trial in run_trials(Run(Cell(), "disturbed"), 24, workers=2)] == records
 
 
 def test_the_stack_copes_with_disturbances(records):
@@ -48,9 +48,7 @@ def test_the_stack_copes_with_disturbances(records):
 
 def test_with_no_friction_every_pick_fails_and_is_pictured():
     trials = [
-        t
-        for t in run_trials(Cell().replace(gripper={"pad_friction": 0.02}), "paper", 0, 4)
-        if t.record["has_match"]
+        t for t in run_trials(Run(Cell().replace(gripper={"pad_friction": 0.02})), 4) if t.record["has_match"]
     ]
     assert trials
     assert all(not trial.record["success"] and trial.picture for trial in trials)

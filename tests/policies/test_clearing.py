@@ -101,9 +101,9 @@ def test_the_referee_lets_touching_parts_rest_but_not_be_knocked(bench, stack):
 
 
 def test_clutter_scenes_rest_and_every_part_touches_another():
-    simulator = Simulator(dentpick.load_cell(None))
+    simulator = Simulator(dentpick.load_cell(None), "clutter")
     for index in range(6):
-        episode = Episode(simulator, 7, index, "clutter")
+        episode = Episode(simulator, 7, index)
         world = episode.world
         for body in world.parts:
             assert any(
@@ -119,7 +119,7 @@ def test_clutter_scenes_rest_and_every_part_touches_another():
 
 
 def test_a_cylinder_lying_on_a_narrow_prism_does_not_creep_off():
-    world = Episode(Simulator(dentpick.load_cell(None)), 4, 132, "clutter").world
+    world = Episode(Simulator(dentpick.load_cell(None), "clutter"), 4, 132).world
     world.wait(8)
     assert world.workpieces[2].solid.center[2] > 0.06
     assert world.solid(2).center == pytest.approx(world.workpieces[2].solid.center, abs=0.001)

@@ -140,7 +140,9 @@ def test_a_good_scan_must_show_one_part(tmp_path, part, look):
 
 def test_the_scratched_bracket_is_picked(example_cell):
     simulator = Simulator(example_cell)
-    episodes = (Episode(simulator, 1, i, text="put the scratched bracket in the bin") for i in range(50))
+    episodes = (
+        Episode(simulator, 1, i, instruction="put the scratched bracket in the bin") for i in range(50)
+    )
     episode = next(each for each in episodes if each.instruction.satisfying)
     assert run_episode(episode).status == "done"
     episode.world.wait(0.2)

@@ -19,6 +19,7 @@ OPEN = 0.45  # the least cosine of incidence at which a narrow scratch shows its
 SQUARE_ON = 0.7  # and that at which a second look settles a doubt
 SHUT = 2.0  # which no view has
 EDGE_ON, PLAINLY_DEEP = 0.35, 0.001
+SHARPER = 0.85
 LEAST_SEEN = 0.99
 SAME_PLACE = 0.003
 BEND = 0.0015  # what a radian between two spots' normals adds to the way from one to the other
@@ -36,6 +37,7 @@ class Survey:
         if isinstance(solid, MeshSolid) and first.part.match and first.part.match.is_ignored:
             self._exempt = first.part.match.is_ignored(solid.to_model(self.spots))
         self._least_facing = np.full(len(self.spots), OPEN)
+        self._spacing = np.full(len(self.spots), np.inf)  # of the points of the view that passed each spot
         self._was_doubted = self.is_seen.copy()
         self._findings: list[tuple[Defect, float]] = []  # each with how squarely it was seen
         self.views: list[View] = []
@@ -102,8 +104,9 @@ class Survey:
             )
             measured = gaps < 0.9 * view.pitch / facing
             self.is_seen[spots[measured]] = True
+            self._spacing[spots[measured]] = view.pitch / facing[measured]
             self.heat[spots[measured]] = judged.defect_map[nearest[measured]]
-        self._doubt([each for each in suspects if each not in glimpses])
+        self._doubt([each for each in suspects if each not in glimpses and not self._is_refuted(each, eye, view)])
         for defect in defects:
             if defect not in glimpses:
                 self._merge(defect, eye, view)
@@ -123,6 +126,11 @@ class Survey:
     def _is_glimpse(self, defect: Defect, eye: Array) -> bool:
         is_plain = defect.departure or (defect.depth > PLAINLY_DEEP and not defect.depth_is_estimate)
         return self._facing(defect, eye) < EDGE_ON and not is_plain
+
+    def _is_refuted(self, suspect: Defect, eye: Array, view: View) -> bool:
+        """A much sharper view has found nothing there."""
+        spacing = view.pitch / self._facing(suspect, eye)
+        return bool((self._spacing[self._around([suspect], SPACING)] < SHARPER * spacing).all())
 
     def _doubt(self, suspects: list[Defect]) -> None:
         """A square look that finds nothing lifts a doubt. One that comes twice stays."""

@@ -10,16 +10,19 @@ from dentpick.policies.jobs.ledger import Entry
 from dentpick.policies.workspace import Workspace
 
 
+def looks_again(cell: Cell) -> bool:
+    return cell.inspection.turns_parts or bool(cell.extra_cameras)
+
+
 def is_job(task: Task, cell: Cell) -> bool:
     """Whether it takes more than the one pick that a single scan decides."""
     has_condition = task.defect != "any" or bool(task.without)
-    looks_again = cell.inspection.every_side or bool(cell.extra_cameras)
-    return task.action in ("sort", "inspect") or task.count != 1 or (has_condition and looks_again)
+    return task.action in ("sort", "inspect") or task.count != 1 or (has_condition and looks_again(cell))
 
 
 class Agenda:
     def __init__(self, task: Task, cell: Cell) -> None:
-        self._task, self._cell, self._every_side = task, cell, cell.inspection.every_side
+        self._task, self._cell, self._every_side = task, cell, cell.inspection.turns_parts
         self._absences = Task(defect="clean" if task.defect == "clean" else "any", without=task.without)
         self._asks_for_absence = self._absences != Task()
         self.places = cell.sorting.names if task.action == "sort" else [task.place] if task.place else []

@@ -10,7 +10,7 @@ from dentpick.cell.devices import Devices
 from dentpick.cell.places import Place
 from dentpick.cell.shapes import gripper_solids
 from dentpick.cell.solid import Solid
-from dentpick.cell.transforms import Z, angle_between, invert, rigid, unit
+from dentpick.cell.transforms import Z, angle_between, invert, rigid
 from dentpick.perception.fusion.cameras import with_poses
 from dentpick.perception.fusion.survey import Survey
 from dentpick.perception.fusion.views import view_of
@@ -24,7 +24,6 @@ from dentpick.policies.routes import Route
 from dentpick.policies.workspace import Workspace
 
 MOST_VIEWS = 10  # in one grip
-SWINGS_TRIED = 20
 LARGEST_CREEP = 0.002
 LARGEST_SAG = np.radians(12)  # a part that turns this far between the pads is turned no more
 
@@ -45,28 +44,23 @@ class Hold:
 
     def show(self, survey: Survey, is_settled: Callable[[], bool]) -> None:
         """Add views to the survey until it settles the question, or this grip has no more to show."""
-        workspace, gripper = (
-            self._workspace,
-            gripper_solids(self._cell.gripper, self._devices.gripper.state().width),
-        )
-        route = self._route
-        middle = (workspace.T_world_scan @ invert(workspace.inspection.table.T_table_scan))[:3, 3]
-        planner = ViewPlanner(survey, gripper, self._cell, workspace.sensor, unit(middle - workspace.sensor))
+        workspace, route = self._workspace, self._route
+        gripper = gripper_solids(self._cell.gripper, self._devices.gripper.state().width)
+        planner = ViewPlanner(survey, gripper, workspace)
         T_tool_part = as_gripped = invert(route.grasp.pose) @ survey.part.solid.pose
         for _ in range(MOST_VIEWS):
             if is_settled() or angle_between(T_tool_part, as_gripped) > LARGEST_SAG:
                 break
-            targets = zip(
-                range(SWINGS_TRIED), planner.next_views(T_tool_part, self._way_back[0]), strict=False
+            here = self._way_back[0]
+            views = planner.next_views(T_tool_part, here)
+            view = next(
+                (each for each in views if self._motion.swing_is_clear(here, each.joints, True)), None
             )
-            clear = (
-                each for _, each in targets if self._motion.swing_is_clear(self._way_back[0], each, True)
-            )
-            if (target := next(clear, None)) is None:
+            if view is None:
                 break
-            planner.taken()
-            self._carry([target])
-            self._way_back.insert(0, target)
+            planner.untried[view.aspect] = False
+            self._carry([view.joints])
+            self._way_back.insert(0, view.joints)
             T_tool_part = self._look(survey, T_tool_part, gripper)
         # Of its shift in the pads, only a creep towards the fingertips is believed: the rest may be calibration.
         creep = np.clip((T_tool_part - as_gripped)[2, 3], 0, LARGEST_CREEP)

@@ -191,7 +191,7 @@ class _Job:
                 "no_match", f"only {self._done} of {self._task.count}: {reason}" if self._done else reason
             )
         for entry in self._agenda.in_doubt(self._workspace, self._present):
-            known = entry.as_known(self._cell.inspection.every_side)
+            known = entry.as_known(self._cell.inspection.turns_parts)
             return _Finished("unsure", f"part {entry.number} was left: {known.reason or entry.shortfall}")
         return _Finished("done") if self._done else _Finished("no_match", reason)
 

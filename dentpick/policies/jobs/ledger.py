@@ -96,7 +96,7 @@ class Ledger:
             survey.part = survey.part.at(found_again(survey.part.solid, part.points).pose)
         survey.part = replace(survey.part, id=part.id)
         # A part may wait through many looks, and each would give noise another chance to condemn it.
-        if is_news := bool(entry.grips or not self._cell.inspection.every_side) and not entry.is_reported:
+        if is_news := bool(entry.grips or not self._cell.inspection.turns_parts) and not entry.is_reported:
             survey.add(replace(view, pose=survey.part.solid.pose))
         return is_news
 

@@ -43,7 +43,7 @@ class PartRecord:
         place = cell.places[entry.place] if entry.place else None
         return cls(
             entry.number,
-            entry.as_known(cell.inspection.every_side),
+            entry.as_known(cell.inspection.turns_parts),
             entry.origin,
             position,
             "placed" if place else "held" if held else "stayed",
