@@ -12,6 +12,7 @@ _PUBLIC = {
     "Cell": "dentpick.cell.config",
     "DentpickError": "dentpick.cell.errors",
     "InputError": "dentpick.cell.errors",
+    "LanguageModel": "dentpick.policies.language.model",
     "NotUnderstood": "dentpick.cell.errors",
     "Scan": "dentpick.cell.scan",
     "inspect": "dentpick.perception.inspection",

@@ -1,8 +1,6 @@
-"""The commands that move nothing: `inspect`, `plan` and `parse`."""
+"""The commands that read scans and move nothing: `inspect` and `plan`."""
 
-import sys
 from collections import Counter
-from dataclasses import asdict, fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -10,9 +8,9 @@ import numpy as np
 import typer
 
 import dentpick
-from dentpick.cell.config import Cell, load_cell
+from dentpick.cell.config import Cell
 from dentpick.cell.errors import InputError, NotUnderstood
-from dentpick.cell.task import Task
+from dentpick.cli.language import LlmModel, LlmTimeout, LlmUrl, understand
 from dentpick.cli.options import (
     CellFile,
     DepthScale,
@@ -96,15 +94,24 @@ def plan(
     depth_scale: DepthScale = None,
     sensor_at: SensorAt = None,
     detector: Detector = None,
+    llm_url: LlmUrl = None,
+    llm_model: LlmModel = None,
+    llm_timeout: LlmTimeout = None,
     cell: CellFile = None,
 ) -> int:
     """Choose the part that an instruction means, and a grasp on it. Nothing moves."""
+    from dentpick.policies.planning import Plan
+
     try:
         config = chosen_cell(cell, detector)
         cloud = dentpick.read_scan(
             scan, units=units, intrinsics=intrinsics, depth_scale=depth_scale, sensor_at=sensor_at
         )
-        result = dentpick.plan(cloud, instruction, config)
+        result = dentpick.plan(
+            cloud, understand(instruction, config, llm_url, llm_model, llm_timeout), config
+        )
+    except NotUnderstood as refusal:
+        result = Plan("not_understood", str(refusal))
     except InputError as error:
         if json:
             print_json({"status": "error", "message": str(error), "target": None, "grasp": None})
@@ -118,31 +125,3 @@ def plan(
     if result.message and not json:
         complain(result.message)
     return int(result.status != "ok")
-
-
-def parse(
-    text: Annotated[str, typer.Argument(help="An instruction, or - to read one a line.")],
-    json: Json = False,
-    cell: CellFile = None,
-) -> int:
-    """Show the task that an instruction asks for."""
-    config = load_cell(cell)
-    status = 0
-    for instruction in (
-        (line.decode("utf-8-sig", "replace") for line in sys.stdin.buffer) if text == "-" else [text]
-    ):
-        try:
-            task, message = asdict(dentpick.parse(instruction, config)), ""
-        except NotUnderstood as refusal:
-            task, message, status = dict.fromkeys(field.name for field in fields(Task)), str(refusal), 1
-        if json:
-            print_json({"status": "not_understood" if message else "ok", "message": message, **task})
-        elif message:
-            complain(message)
-        else:
-            print(
-                " ".join(
-                    f"{name}={','.join(v) if isinstance(v, tuple) else v}" for name, v in task.items() if v
-                )
-            )
-    return status

@@ -10,6 +10,7 @@ from dentpick.cell.arrays import Array
 from dentpick.cell.config import Cell
 from dentpick.cell.task import Condition, Location, Shape, Task, name_words
 from dentpick.cell.transforms import apply, invert, look_at, unit
+from dentpick.evaluation.qualifiers import paint_of, related, superlative_key
 from dentpick.objects.workpiece import Workpiece
 
 NO_MATCH_SHARE = 0.1
@@ -62,17 +63,40 @@ def draw_instruction(workpieces: list[Workpiece], cell: Cell, rng: np.random.Gen
 
 
 def satisfying_parts(task: Task, workpieces: list[Workpiece], cell: Cell) -> tuple[int, ...]:
-    return _satisfying(task, workpieces, _positions(workpieces, cell))[0]
+    """The parts meant, by the simulator's truth. Ties go to the nearer measure; ambiguity gives none."""
+    positions = _positions(workpieces, cell)
+    matches = [i for i, workpiece in enumerate(workpieces) if _has_attributes(workpiece, task)]
+    if not task.is_relative or (task.count == 1 and not (task.superlative or task.ordinal or task.relation)):
+        return _satisfying(task, workpieces, positions)[0]
+    keys = None
+    if task.relation:
+        anchors = satisfying_parts(task.relation.anchor, workpieces, cell)
+        matches, keys = related(task.relation.kind, matches, anchors, workpieces, _viewer(cell)[:3, 0])
+        keys = None if task.relation.kind == "next_to" and task.location else keys
+    if task.superlative:
+        keys = {i: superlative_key(workpieces[i], task) for i in matches}
+    if task.location:
+        x, y = positions.T
+        off = {"left": x, "right": -x, "front": y, "back": -y, "center": np.hypot(x, y) - 0.1}[task.location]
+        if keys is None and task.count != "all":
+            keys = {i: off[i] for i in matches}
+        else:
+            matches = [i for i in matches if off[i] < 0]
+    if task.count == "all":
+        return tuple(matches)
+    if keys is not None:
+        matches = sorted(matches, key=keys.__getitem__)[(task.ordinal or 1) - 1 :][: task.count]
+    return tuple(matches) if len(matches) == task.count else ()
+
+
+def _viewer(cell: Cell) -> Array:
+    viewpoint = cell.camera.viewpoint
+    return cell.camera.T_world_camera if viewpoint is None else look_at(np.array(viewpoint), np.zeros(3))
 
 
 def _positions(workpieces: list[Workpiece], cell: Cell) -> Array:
     """Rightwards in the picture and away from the viewer, from the middle of the view."""
-    camera = cell.camera
-    T_world_eye = (
-        camera.T_world_camera
-        if camera.viewpoint is None
-        else look_at(np.array(camera.viewpoint), np.zeros(3))
-    )
+    T_world_eye = _viewer(cell)
     right, _, gaze, eye = T_world_eye[:3].T
     distance = -eye[2] / gaze[2]
     centers = np.array([workpiece.solid.center for workpiece in workpieces])
@@ -103,7 +127,12 @@ def _has_attributes(workpiece: Workpiece, task: Task) -> bool:
         "defective" if workpiece.defects else "clean",
         *(defect.kind for defect in workpiece.defects),
     }
-    return task.kind in ("any", workpiece.shape) and task.defect in conditions
+    return (
+        task.kind in ("any", workpiece.shape)
+        and task.defect in conditions
+        and conditions.isdisjoint(task.without)
+        and (task.color is None or task.color == paint_of(workpiece))
+    )
 
 
 def _wording(task: Task, rng: np.random.Generator) -> str:

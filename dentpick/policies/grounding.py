@@ -1,20 +1,27 @@
 """Which part a task means: hard filters first, then the paper's equations 7 to 10 rank what is left."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
-from dentpick.cell.task import Task
+from dentpick.cell.task import Relation, Task
 from dentpick.perception.parts import Part
+from dentpick.policies.attributes import Answer, all_of, doubt_about, has_attributes
+from dentpick.policies.attributes import is_in_condition as is_in_condition
 from dentpick.policies.grasps import Grasp, GraspSet, rank_grasps
-from dentpick.policies.locations import TIE, apparent_positions, is_clearly_elsewhere, remoteness
+from dentpick.policies.locations import apparent_positions, is_clearly_elsewhere, lie_in, remoteness
+from dentpick.policies.rankings import Ranking, ranking_for
+from dentpick.policies.relations import TO_ANY_ANCHOR, is_related
 from dentpick.policies.workspace import Workspace
 
 SEMANTIC_WEIGHT, GEOMETRIC_WEIGHT, EXECUTION_WEIGHT = 1.5, 2.0, 1.0
 LOWEST_TERM = 1e-3
 AMPLE_REACH = 0.5  # reaching this share of a part's grasps is as good as reaching all
+
+Doubts = dict[Part, str]  # why each may or may not be meant
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,35 +33,114 @@ class Choice:
     scores: dict[str, float]
 
 
-def matching_parts(
-    task: Task, workspace: Workspace, in_condition: Callable[[Part], bool | None] | None = None
-) -> tuple[list[Part], str]:
-    """The parts that have every stated attribute or, with none, the reason.
+class _NoMatch(Exception):
+    """Its message is the reason."""
 
+
+def matching_parts(
+    task: Task, workspace: Workspace, in_condition: Callable[[Part], Answer] | None = None
+) -> tuple[list[Part], str]:
+    """The parts meant or, with none, the reason.
+
+    A task that is not relative gets every part with its attributes, whatever its count.
     `in_condition` stands in for `is_in_condition`, for a caller that knows more than this scan shows.
+    It is asked about the target, never about an anchor.
     """
-    in_condition = in_condition or partial(is_in_condition, task=task)
-    parts, wanted = workspace.parts, task.describe_target()
-    fits = [_satisfies(part, task, in_condition(part)) for part in parts]
-    sure, doubtful = ([i for i, fit in enumerate(fits) if fit is answer] for answer in (True, None))
+    try:
+        return _meant(task, workspace, in_condition or partial(is_in_condition, task=task))[0], ""
+    except _NoMatch as reason:
+        return [], str(reason)
+
+
+def _meant(
+    task: Task, workspace: Workspace, in_condition: Callable[[Part], Answer]
+) -> tuple[list[Part], Doubts]:
+    """The parts meant, and the others that might be."""
+    colors, wanted = workspace.inspection.scan.colors, task.describe_target()
+    if task.color and colors is None:
+        raise _NoMatch(f"the scan has no colour, so the {wanted} cannot be told")
+    fits = {part: has_attributes(part, task, in_condition(part), colors) for part in workspace.parts}
+    doubts = {part: doubt_about(part, task, colors) for part, fit in fits.items() if fit is None}
+    anchors: list[Part] = []
+
+    def narrow(test: Callable[[Part], Answer], doubt: str) -> None:
+        for part in [part for part, fit in fits.items() if fit is not False]:
+            fits[part] = all_of(fits[part], test(part))
+            if fits[part] is None:
+                doubts.setdefault(part, doubt)
+            else:
+                doubts.pop(part, None)
+
+    if relation := task.relation:
+        anchors, possible = _anchors(relation, workspace)
+        narrow(
+            partial(_is_related_to_any, relation, anchors, possible, workspace),
+            "the relation may or may not hold",
+        )
+    ranking = ranking_for(task, [part for part, fit in fits.items() if fit is not False], anchors, workspace)
+    if task.location and (task.count == "all" or not (ranking and ranking.is_by_location)):
+        inside = dict(zip(workspace.parts, lie_in(apparent_positions(workspace), task.location), strict=True))
+        narrow(inside.__getitem__, "it lies on the boundary")
+    sure = [part for part, fit in fits.items() if fit]
     if not sure:
-        doubts = "".join(f"; part {parts[i].id} might be one, but {_doubt(parts[i])}" for i in doubtful[:1])
-        return [], f"no {wanted} among the {len(parts)} parts in view{doubts}"
-    if task.location is None:
-        return [parts[i] for i in sure], ""
-    positions = apparent_positions(workspace)
-    distances = remoteness(positions, task.location)
-    best = min(sure, key=lambda i: distances[i])
-    if len(sure) == 1 and is_clearly_elsewhere(positions, best, task.location):
-        return [], f"no {wanted}: the only match, part {parts[best].id}, is elsewhere"
-    for rival in sure + doubtful:
-        if rival != best and distances[rival] < distances[best] + TIE:
-            why = _doubt(parts[rival]) if rival in doubtful else "they are level"
-            return (
-                [],
-                f"cannot tell whether part {parts[best].id} or part {parts[rival].id} is the {wanted}: {why}",
-            )
-    return [parts[best]], ""
+        hint = "".join(f"; part {part.id} might be one, but {why}" for part, why in list(doubts.items())[:1])
+        raise _NoMatch(f"no {wanted} among the {len(fits)} parts in view{hint}")
+    if not task.is_relative:
+        return sure, doubts
+    if ranking and task.count != "all":
+        return _ranked(task, task.count, sure, doubts, ranking, workspace), {}
+    for part, why in doubts.items():
+        raise _NoMatch(f"cannot tell whether part {part.id} is a {wanted}: {why}")
+    if task.count not in ("all", len(sure)):
+        ids = ", ".join(str(part.id) for part in sure)
+        raise _NoMatch(f'{len(sure)} parts fit "{wanted}" ({ids}), but the instruction is for {task.count}')
+    return sure, {}
+
+
+def _anchors(relation: Relation, workspace: Workspace) -> tuple[list[Part], list[Part]]:
+    """Those that are sure, and those that are possible."""
+    anchors, doubts = _meant(relation.anchor, workspace, partial(is_in_condition, task=relation.anchor))
+    first, *others = [*anchors, *doubts]
+    if others and relation.kind not in TO_ANY_ANCHOR:
+        anchor = relation.anchor.describe_target()
+        raise _NoMatch(f"cannot tell whether part {first.id} or part {others[0].id} is the {anchor}")
+    return anchors, list(doubts)
+
+
+def _is_related_to_any(
+    relation: Relation, anchors: list[Part], possible: list[Part], workspace: Workspace, part: Part
+) -> Answer:
+    answers = [
+        all_of(is_related(part, relation.kind, anchor, workspace), anchor in anchors or None)
+        for anchor in anchors + possible
+    ]
+    return True if True in answers else None if None in answers else False
+
+
+def _ranked(
+    task: Task, count: int, sure: list[Part], doubts: Doubts, ranking: Ranking, workspace: Workspace
+) -> list[Part]:
+    keys, wanted, skipped = ranking.keys, task.describe_target(), (task.ordinal or 1) - 1
+    order = sorted(sure, key=keys.__getitem__)
+    ahead, chosen, behind = order[:skipped], order[skipped : skipped + count], order[skipped + count :]
+    if len(chosen) < count:
+        raise _NoMatch(
+            f'"{wanted}" needs {skipped + count} matching parts, but {len(sure)} are surely in view'
+        )
+    if task.location and ranking.is_by_location and len(sure) == 1:
+        index = workspace.parts.index(sure[0])
+        if is_clearly_elsewhere(apparent_positions(workspace), index, task.location):
+            raise _NoMatch(f"no {wanted}: the only match, part {sure[0].id}, is elsewhere")
+    rivals = [
+        *((part, other) for part in ahead for other in chosen),
+        *((part, other) for part in chosen for other in [*behind, *doubts]),
+    ]
+    for first, second in rivals:
+        if not keys[first] + ranking.tie <= keys[second]:  # so also where a key is NaN
+            is_unmeasured = math.isnan(keys[first] + keys[second])
+            why = doubts.get(second, "one is not fully in view" if is_unmeasured else "they are level")
+            raise _NoMatch(f"cannot tell whether part {first.id} or part {second.id} is the {wanted}: {why}")
+    return chosen
 
 
 def rank_parts(parts: list[Part], task: Task, workspace: Workspace) -> list[Choice]:
@@ -66,44 +152,6 @@ def rank_parts(parts: list[Part], task: Task, workspace: Workspace) -> list[Choi
         if grasp_set.grasps
     ]
     return sorted(choices, key=lambda choice: -choice.scores["total"])
-
-
-def _satisfies(part: Part, task: Task, in_condition: bool | None) -> bool | None:
-    """None where the inspection cannot say."""
-    answers = _is_of_kind(part, task.kind), in_condition
-    if False in answers and part.is_one_body:
-        return False
-    return True if all(answers) and part.is_one_body else None
-
-
-def _is_of_kind(part: Part, kind: str) -> bool | None:
-    kinds = part.match.kinds if part.match else (part.shape,)
-    if kind == "any" or kinds == (kind,):
-        return True
-    return None if kind in kinds or kinds == ("other",) else False
-
-
-def is_in_condition(part: Part, task: Task) -> bool | None:
-    if task.defect == "any":
-        return True
-    if part.verdict == "unsure":
-        return None
-    if task.defect in ("defective", "clean"):
-        return part.verdict == task.defect
-    kinds = {defect.kind for defect in part.defects if defect.departure in (None, "missing")}
-    return True if task.defect in kinds else None if "other" in kinds else False
-
-
-def _doubt(part: Part) -> str:
-    if part.reason:
-        return part.reason
-    if not part.is_one_body:
-        return "it may be several parts, or run out of the picture"
-    return (
-        "its shape is in doubt"
-        if part.name is None and (part.match or part.shape == "other")
-        else "too little of its defect is in view to tell the kind"
-    )
 
 
 def _scores(part: Part, grasp_set: GraspSet, task: Task, workspace: Workspace) -> dict[str, float]:

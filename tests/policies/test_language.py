@@ -1,11 +1,21 @@
+import json
 import re
+from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from dentpick import NotUnderstood, parse
-from dentpick.policies.lexicon import LEXICON
+from dentpick import Cell, NotUnderstood, parse
+from dentpick.cell.config import DEFAULT_CELL
+from dentpick.cli.main import run
+from dentpick.policies.language import chinese, english
+from dentpick.policies.language.lexicon import LEXICON, _spellings, tokenise
+from dentpick.policies.language.roles import Role
+
+DEVELOPMENT = Path(__file__).parent / "data/instructions/development.jsonl"
+ROWS = [json.loads(line) for line in DEVELOPMENT.read_text(encoding="utf-8").splitlines()]
+VALID = [row["text"] for row in ROWS if row["task"] is not None]
 
 
 @pytest.mark.parametrize(
@@ -45,20 +55,21 @@ def test_constraints_are_kept():
     ("text", "named"),
     [
         ("", "empty"),
-        ("pick the red sphere", '"red", "sphere"'),
-        ("don't pick the cube", '"do"'),
-        ("not pick the cube", '"not pick the cube"'),
+        ("pick the wobbly teapot", '"wobbly", "teapot"'),
+        ("拿歪斜的方块", '"歪斜"'),
+        ("don't pick the cube", '"do not" says what not to do'),
+        ("不要拿方块", '"不要拿" says what not to do'),
         ("pick the cube not on the left", '"not on the left"'),
         ("put the cube not in the bin", '"not in the bin"'),
-        ("pick the cube with no dents", '"no dents"'),
+        ("pick the dented cube with no dents", '"dented" contradicts "no dents"'),
         ("pick the clean defective cube", '"clean" and "defective"'),
         ("pick the left cube on the right", "more than one location"),
-        ("pick the cube and the cone", '"and the cone"'),
-        ("pick 2 cubes", '"2"'),
+        ("pick the cube and the cone", "two kinds of part"),
         ("pick the cube in the bin", '"in the bin"'),
         ("put the cube in the bin on the left", '"on the left"'),
         ("put the cube", "where"),
-        ("put the cube at the back", '"back"'),
+        ("put the cube at the back", "not one of the places"),
+        ("put good ones in the bin and bad ones in the tray", 'sorts "clean" parts to "good"'),
         ("pick the cube " * 100, "longer"),
     ],
 )
@@ -67,24 +78,110 @@ def test_refused_naming_the_words(text, named):
         parse(text)
 
 
-def outcome(words):
+def outcome(text, cell=DEFAULT_CELL):
     try:
-        return parse(" ".join(words))
+        return parse(text, cell).stated()
     except NotUnderstood:
         return None
 
 
-@pytest.mark.parametrize("negation", ["not", "no", "non", "without", "never"])
-@pytest.mark.parametrize(
-    "text", ["put the defective cone on the left in the bin", "pick the cube with a defect", "grab any part"]
+def test_the_development_instructions():
+    assert [row["text"] for row in ROWS if outcome(row["text"]) != row["task"]] == []
+
+
+def test_json_keeps_its_fixed_fields_and_nests_the_anchor(capsys):
+    assert run(["parse", "把红色圆锥左边没有凹坑的方块放进废料箱", "--json"]) == 0
+    assert (
+        json.loads(capsys.readouterr().out).items()
+        >= {
+            "status": "ok",
+            "action": "pick_and_place",
+            "shape": "cube",
+            "defect": "any",
+            "location": None,
+            "place": "bin",
+            "without": ["dent"],
+            "relation": {"kind": "left_of", "anchor": {"shape": "cone", "color": "red"}},
+        }.items()
+    )
+
+
+NAMES = "Rework_2", "red", "scrap", "good_parts", "left_bin", "front", "返修区", "a"
+OWN_PLACES = Cell.model_validate(
+    {
+        "places": {name: {"center": (0.5, 0.5)} for name in NAMES},
+        "sorting": {"clean": "good_parts", "defective": "scrap", "unsure": "a", "scratch": "返修区"},
+    }
 )
-def test_a_negation_anywhere_changes_the_task_or_is_refused(text, negation):
-    words = text.split()
-    assert all(outcome([*words[:i], negation, *words[i:]]) != parse(text) for i in range(len(words) + 1))
 
 
-@settings(max_examples=500)
-@given(st.lists(st.sampled_from([" ".join(phrase) for phrase in LEXICON]) | st.text(max_size=3), max_size=4))
-def test_extra_words_never_change_the_shape_asked_for(extra):
-    task = outcome(["pick the cone", *extra])
-    assert task is None or task.shape == "cone"
+@pytest.mark.parametrize(
+    ("text", "place"),
+    [
+        ("put the cube in rework 2", "rework_2"),
+        ("put the red cube in the red bin", "red"),
+        ("put good parts in the good parts tray", "good_parts"),
+        ("put the cube in the left bin", "left_bin"),
+        ("move the cube to the front", "front"),
+        ("move the cube to A", "a"),
+        ("put the cube in the reject bin", "scrap"),
+        ("discard the cube", "scrap"),
+        ("把方块放到返修区", "返修区"),
+        ("把方块放到良品区", "good_parts"),
+        ("put the cube in the scratch bin", "返修区"),
+        ("put the cube in the dent bin", None),
+        ("put the cube in the bin", None),
+        ("put the cube in the tray", None),
+        ("move the cube to the left", None),
+        ("good ones to good parts, bad ones to scrap", None),  # scratches go elsewhere
+    ],
+)
+def test_places_are_the_cells_own(text, place):
+    assert (outcome(text, OWN_PLACES) or {}).get("place") == place
+    assert place or outcome(text, OWN_PLACES) is None
+
+
+def test_no_phrase_is_listed_with_two_meanings():
+    meanings = {}
+    for language in english, chinese:
+        for role, phrases_by_meaning in language.PHRASES.items():
+            for meaning, phrases in phrases_by_meaning.items():
+                for phrase in _spellings(phrases):
+                    meanings.setdefault(phrase, set()).add((role, meaning))
+    assert [phrase for phrase, listed in meanings.items() if len(listed) > 1] == []
+
+
+def insertions(text, word):
+    """The text with the word before each of its phrases that carries meaning."""
+    tokens = tokenise(text, (), ())
+    words = [token.words for token in tokens]
+    for i, token in enumerate(tokens):
+        if token.words and token.role not in (Role.FILLER, Role.COMMA):
+            yield " ".join([*words[:i], word, *words[i:]])
+
+
+@pytest.mark.parametrize("word", ["not", "don't", "without", "except", "不", "不要", "别", "blorp", "鑫"])
+def test_a_negation_or_an_unknown_word_never_leaves_the_same_task(word):
+    unchanged = [
+        changed
+        for text in VALID[::3]
+        for task in [outcome(text)]
+        for changed in insertions(text, word)
+        if outcome(changed) == task
+    ]
+    assert unchanged == []
+
+
+PHRASES_BY_ROLE = [
+    phrases
+    for role in Role
+    if (phrases := [" ".join(phrase) for phrase, tokens in LEXICON.items() if tokens[0].role == role])
+]
+WORDS = st.lists(st.one_of(*map(st.sampled_from, PHRASES_BY_ROLE), st.text(max_size=3)), max_size=4)
+
+
+@settings(max_examples=1500)
+@given(st.sampled_from(["pick the dented cone", "把有凹坑的圆锥拿起来"]), WORDS)
+def test_words_added_never_change_what_was_asked_for(text, extra):
+    task = outcome(" ".join([text, ",", *extra]))
+    assert task is None or (task["shape"], task["defect"]) == ("cone", "dent")
