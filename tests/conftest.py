@@ -74,9 +74,14 @@ class Bench:
         simulator = Simulator(self.cell)
         self.world, self.stage = simulator.world, simulator.stage
         self.world.reset(workpieces)
-        self.camera = SimCamera(self.world, self.stage, np.random.default_rng(seed))
+        rng = np.random.default_rng(seed)
+        self.cameras = [
+            SimCamera(self.world, stage, rng, camera)
+            for stage, camera in zip(simulator.stages, self.cell.cameras, strict=True)
+        ]
+        self.camera = self.cameras[0]
         self.arm, self.gripper = SimArm(self.world), SimGripper(self.world)
-        self.devices = Devices(self.camera, self.arm, self.gripper)
+        self.devices = Devices(self.camera, self.arm, self.gripper, tuple(self.cameras[1:]))
         self.referee = Referee(self.world, self.gripper)
 
 

@@ -57,6 +57,10 @@ class SortingConfig(Section):
             raise ValueError("clean, defective and unsure parts cannot share a place")
         return self
 
+    def place_for(self, verdict: str, kind: str = "other") -> str:
+        routes = self.model_dump()
+        return str(routes.get(kind) or routes[verdict])
+
     @property
     def names(self) -> list[str]:
         return list(dict.fromkeys(filter(None, self.model_dump().values())))

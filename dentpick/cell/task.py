@@ -56,6 +56,11 @@ class Task:
         """Whether the part meant depends on what else is on the table."""
         return self != self.attributes_only()
 
+    @property
+    def asks_for_absence(self) -> bool:
+        """Whether it depends on a defect not being there, which no single look can show."""
+        return self.defect == "clean" or bool(self.without)
+
     def attributes_only(self) -> "Task":
         return replace(self, location=None, superlative=None, ordinal=None, relation=None)
 
@@ -63,6 +68,13 @@ class Task:
     def kind(self) -> str:
         """The name or shape asked for, or "any"."""
         return self.name or self.shape
+
+    def describe(self) -> str:
+        """As in "pick and place: every dented cube, to bin"."""
+        amount = {1: "", "all": "every "}.get(self.count, f"{self.count} x ")
+        return f"{self.action.replace('_', ' ')}: {amount}{self.describe_target()}" + (
+            f", to {self.place}" if self.place else ""
+        )
 
     def describe_target(self) -> str:
         """The part asked for, as in "dented cube on the left"."""

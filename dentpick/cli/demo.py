@@ -1,15 +1,18 @@
-"""`dentpick demo`: one simulated pick."""
+"""`dentpick demo`: one simulated pick or job."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from dentpick.cli.language import LlmModel, LlmTimeout, LlmUrl, understand
 from dentpick.cli.options import (
+    SCENARIO_HELP,
     CellFile,
     Detector,
+    EverySide,
     NoRecovery,
-    Scenario,
+    Parts,
     Seed,
     Sensor,
     chosen_cell,
@@ -17,10 +20,10 @@ from dentpick.cli.options import (
     provenance,
     write_json,
 )
-from dentpick.policies.language import parse
 
 if TYPE_CHECKING:
-    from dentpick.evaluation.episode import Episode, Simulator
+    from dentpick.evaluation.episode import Episode, Simulator, Wording
+    from dentpick.policies.loop import Outcome
 
 DEFAULT_INSTRUCTION = "put the defective cylinder on the left in the bin"
 SCENES_SEARCHED = 100
@@ -28,44 +31,65 @@ SCENES_SEARCHED = 100
 
 def demo(
     instruction: Annotated[str | None, typer.Argument(show_default=DEFAULT_INSTRUCTION)] = None,
-    out: Annotated[Path, typer.Option(help="A folder for the animation and the picture.")] = Path("out/demo"),
+    out: Annotated[Path, typer.Option(help="A folder for the animation and the pictures.")] = Path(
+        "out/demo"
+    ),
     seed: Seed = 0,
     trial: Annotated[int | None, typer.Option(min=0, help="Replay this trial of `dentpick trials`.")] = None,
-    scenario: Scenario = "paper",
+    scenario: Annotated[
+        str | None, typer.Option(help=SCENARIO_HELP, show_default="paper, or hidden to sort or inspect")
+    ] = None,
+    parts: Parts = None,
+    every_side: EverySide = None,
     sensor: Sensor = None,
     detector: Detector = None,
     no_recovery: NoRecovery = False,
+    llm_url: LlmUrl = None,
+    llm_model: LlmModel = None,
+    llm_timeout: LlmTimeout = None,
     cell: CellFile = None,
 ) -> int:
-    """Carry out one instruction in the simulator, and save an animation and a picture of it."""
-    config = chosen_cell(cell, detector, sensor, no_recovery)
-    if instruction is not None:
-        parse(instruction, config)  # refuse before the slow imports
+    """Carry out one instruction in the simulator, and save an animation and pictures of it."""
+    config = chosen_cell(cell, detector, sensor, no_recovery, every_side)
+    task = None if instruction is None else understand(instruction, config, llm_url, llm_model, llm_timeout)
+    scenario = scenario or ("hidden" if task and task.action in ("sort", "inspect") else "paper")
     out.mkdir(parents=True, exist_ok=True)
 
     from dentpick.evaluation.episode import Episode, Simulator
     from dentpick.evaluation.pictures import Overview, first_look
-    from dentpick.evaluation.trial import record_of, run_episode
+    from dentpick.evaluation.scenes import painted
 
-    simulator = Simulator(config)
+    simulator = Simulator(painted(config, task) if task and trial is None else config, scenario)
+    wording = (instruction, task) if instruction and task else simulator.scenario.job
     if trial is None:
         kind = "cylinder" if "cylinder" in config.spawned else config.spawned[0]
-        text = instruction or DEFAULT_INSTRUCTION.replace("cylinder", kind)
-        trial, episode = _scene_with_match(simulator, seed, scenario, text)
-    else:
-        episode = Episode(simulator, seed, trial, scenario, instruction)
+        trial = _scene_with_match(
+            simulator, seed, wording := wording or DEFAULT_INSTRUCTION.replace("cylinder", kind), parts
+        )
+    episode = Episode(simulator, seed, trial, wording, parts)
     print(f'"{episode.instruction.text}"')
     overview = Overview(simulator.world)
     overview.film()
-    outcome = run_episode(episode)
-    record = record_of(episode, outcome)
+    first_pick, record = _run_job(episode, out) if episode.is_job else _run_pick(episode)
     overview.save_animation(out / "pick.gif")
-    first_look(outcome, episode.instruction.text).save(out / "scan.png")
+    if first_pick:
+        first_look(first_pick, episode.instruction).save(out / "scan.png")
     write_json(
         out / "trial.json",
-        {"seed": seed, "index": trial, "scenario": scenario, **record, **provenance(config)},
+        {"seed": seed, "index": trial, "scenario": scenario, **record, **provenance(simulator.cell)},
     )
+    print(f"Saved the animation, pictures and records in {out}")
+    if record["status"] == "done" and record["success"]:
+        print(f"The simulator confirms it, after {record['simulated_time']:.1f} simulated seconds.")
+        return 0
+    complain(record["message"] or record["cause"])
+    return 1
 
+
+def _run_pick(episode: "Episode") -> tuple["Outcome", dict[str, Any]]:
+    from dentpick.evaluation.trial import record_of, run_episode
+
+    outcome = run_episode(episode)
     workspace = outcome.plans[0].workspace
     for part in workspace.parts if workspace else []:
         print(f"  {part.describe()}")
@@ -73,26 +97,37 @@ def demo(
         print(f"Setting a {tried.route.part.kind} aside: {tried.result}")
     for number, tried in enumerate(outcome.tries, 1):
         print(f"Attempt {number}, on part {tried.route.part.id}: {tried.result}")
-    print(f"Saved {out / 'pick.gif'} and {out / 'scan.png'}")
-    if outcome.status == "done" and record["success"]:
-        print(
-            f"The simulator confirms the right part, after {record['simulated_time']:.1f} simulated seconds."
-        )
-        return 0
-    complain(record["message"] or record["cause"])
-    return 1
+    return outcome, record_of(episode, outcome)
 
 
-def _scene_with_match(simulator: "Simulator", seed: int, scenario: str, text: str) -> tuple[int, "Episode"]:
-    """The seed's first scene with the part asked for and another of its shape, so that there is a choice."""
+def _run_job(episode: "Episode", out: Path) -> tuple["Outcome | None", dict[str, Any]]:
+    from dentpick.evaluation.job_trial import run_job_episode
+    from dentpick.policies.jobs.records import PartRecord, RecordFolder
+
+    folder = RecordFolder(out, may_replace=(out / "trial.json").exists())  # an earlier demo's
+
+    def keep(record: PartRecord) -> None:
+        folder(record)
+        print(f"  {record.describe()}", flush=True)
+
+    outcome, record = run_job_episode(episode, keep)
+    return next(iter(outcome.picks), None), record
+
+
+def _scene_with_match(simulator: "Simulator", seed: int, wording: "str | Wording", parts: int | None) -> int:
+    """The seed's first scene with the parts asked for and another of their shape, so that there is a choice."""
     from dentpick.evaluation.episode import Episode
 
     fallback = 0
     for index in range(SCENES_SEARCHED):
-        episode = Episode(simulator, seed, index, scenario, text)
-        shapes = [workpiece.shape for workpiece in episode.scene.workpieces]
-        for match in episode.instruction.satisfying:
-            if len(shapes) >= 5 and shapes.count(shapes[match]) > 1:
-                return index, episode
+        episode = Episode(simulator, seed, index, wording, parts)
+        shapes, count = (
+            [workpiece.shape for workpiece in episode.scene.workpieces],
+            episode.instruction.task.count,
+        )
+        matches = episode.instruction.satisfying
+        for match in matches if count == "all" or len(matches) >= count else ():
+            if len(shapes) >= (parts or 5) and shapes.count(shapes[match]) > 1:
+                return index
             fallback = index
-    return fallback, Episode(simulator, seed, fallback, scenario, text)
+    return fallback

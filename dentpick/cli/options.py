@@ -17,7 +17,8 @@ CellFile = Annotated[
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object a line.")]
 Seed = Annotated[int, typer.Option(min=0, help="One seed always gives the same trials.")]
-Scenario = Annotated[str, typer.Option(help="paper, disturbed, clutter, hidden or tray.")]
+SCENARIO_HELP = "paper, disturbed, clutter, hidden or tray."
+Scenario = Annotated[str, typer.Option(help=SCENARIO_HELP)]
 Sensor = Annotated[
     str | None, typer.Option(help="ideal, laser, structured, consumer or vizum.", show_default="the cell's")
 ]

@@ -1,6 +1,7 @@
 """The commands that read scans and move nothing: `inspect` and `plan`."""
 
 from collections import Counter
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -34,6 +35,9 @@ def inspect(
     scans: Annotated[list[Path], typer.Argument(help="PCD, PLY, XYZ, CSV, NPY, NPZ, TIFF or PNG files.")],
     json: Json = False,
     out: Annotated[Path | None, typer.Option(help="A folder for heat maps and point labels.")] = None,
+    fuse: Annotated[
+        bool, typer.Option("--fuse", help="The scans are of one scene, from the cell's cameras in order.")
+    ] = False,
     units: Units = None,
     intrinsics: IntrinsicsText = None,
     depth_scale: DepthScale = None,
@@ -43,21 +47,25 @@ def inspect(
 ) -> int:
     """Find the parts in scans, and their dents and scratches."""
     config, status = chosen_cell(cell, detector), 0
-    if out:
+    if out and not fuse:
         stem, uses = Counter(path.stem.casefold() for path in set(scans)).most_common(1)[0]
         if uses > 1:
             raise InputError(
                 f'{uses} scans are named "{stem}", so their results would overwrite each other in {out}'
             )
+    if out:
         out.mkdir(parents=True, exist_ok=True)
-    for path in scans:
+    read = partial(
+        dentpick.read_scan, units=units, intrinsics=intrinsics, depth_scale=depth_scale, sensor_at=sensor_at
+    )
+    for path, *others in [scans] if fuse else ([path] for path in scans):
         result: dict[str, object] = {"scan": str(path), "status": "ok", "message": "", "points": None}
         try:
-            scan = dentpick.read_scan(
-                path, units=units, intrinsics=intrinsics, depth_scale=depth_scale, sensor_at=sensor_at
-            )
+            scan = read(path)
             result["points"] = len(scan.points)
-            inspection = dentpick.inspect(scan, config)
+            inspection = (
+                dentpick.fuse([scan, *map(read, others)], config) if fuse else dentpick.inspect(scan, config)
+            )
         except InputError as error:
             status = 2
             complain(error if str(path) in str(error) else f"{path}: {error}")

@@ -15,6 +15,7 @@ from dentpick.evaluation.instructions import Instruction, draw_instruction, sati
 from dentpick.evaluation.referee import Referee
 from dentpick.evaluation.scenarios import scenario_named
 from dentpick.policies.attempt import Phase
+from dentpick.policies.jobs.agenda import is_job, looks_again
 from dentpick.policies.language import parse
 from dentpick.policies.routes import Route
 from dentpick.sim.arm import SimArm
@@ -63,6 +64,7 @@ class Episode:
                 (instruction, parse(instruction, cell)) if isinstance(instruction, str) else instruction
             )
             self.instruction = Instruction(text, task, satisfying_parts(task, workpieces, cell))
+        self.is_job = is_job(self.instruction.task, cell) if instruction else looks_again(cell)
         world.reset(workpieces)
         rngs = [sensor_rng, *sensor_rng.spawn(len(cell.extra_cameras))]
         self.cameras = list(map(partial(SimCamera, world), simulator.stages, rngs, cell.cameras))

@@ -9,10 +9,12 @@ from dentpick.cell.arrays import Array
 from dentpick.cell.scan import Scan
 from dentpick.cell.solid import Solid
 from dentpick.cell.transforms import apply, invert, unit
-from dentpick.evaluation.episode import Episode
 from dentpick.objects.mesh import Mesh, solid_body
+from dentpick.sim.camera import SimCamera
+from dentpick.sim.gripper import SimGripper
 from dentpick.sim.raster import Frame
 from dentpick.sim.stage import Stage
+from dentpick.sim.world import World
 
 SAMPLES = 3000
 STEEPEST = math.cos(math.radians(70))
@@ -25,11 +27,11 @@ class Exposure:
     While a part is held, only that part is being inspected. While `is_paused`, none is.
     """
 
-    def __init__(self, episode: Episode) -> None:
-        self._episode, self.is_paused = episode, False
-        self._samples = [_samples(workpiece.solid) for workpiece in episode.scene.workpieces]
+    def __init__(self, world: World, gripper: SimGripper, cameras: list[SimCamera]) -> None:
+        self._world, self._gripper, self.is_paused = world, gripper, False
+        self._samples = [_samples(workpiece.solid) for workpiece in world.workpieces]
         self._unseen = [np.arange(SAMPLES) for _ in self._samples]
-        for camera in episode.cameras:
+        for camera in cameras:
             camera.watchers.append(self._watch)
 
     def seen(self, index: int) -> float:
@@ -38,9 +40,9 @@ class Exposure:
     def _watch(self, stage: Stage, frame: Frame, scan: Scan) -> None:
         if self.is_paused:
             return
-        held, returned = self._episode.gripper.held_part(), _returns(frame, scan)
+        held, returned = self._gripper.held_part(), _returns(frame, scan)
         for index in range(len(self._samples)) if held is None else [held]:
-            T_camera_part = invert(stage.T_world_camera) @ self._episode.world.solid(index).pose
+            T_camera_part = invert(stage.T_world_camera) @ self._world.solid(index).pose
             unseen, (points, normals) = self._unseen[index], self._samples[index]
             points, normals = apply(T_camera_part, points[unseen]), normals[unseen] @ T_camera_part[:3, :3].T
             pixels = frame.intrinsics.project(points).round().astype(int)

@@ -19,7 +19,7 @@ HELD = "the gripper"
 def run_job_episode(
     episode: Episode, on_record: Callable[[PartRecord], None] | None = None
 ) -> tuple[JobOutcome, Record]:
-    exposure = Exposure(episode)
+    exposure = Exposure(episode.world, episode.gripper, episode.cameras)
 
     def observe(phase: Phase, route: Route) -> None:
         exposure.is_paused = phase == "planned"  # the look from the hover pose inspects nothing
@@ -77,9 +77,7 @@ def _where_it_belongs(workpiece: Workpiece, episode: Episode) -> str | None:
     task, routes = episode.instruction.task, episode.cell.sorting
     if task.action != "sort":
         return HELD if task.action == "pick" else task.place
-    if not workpiece.defects:
-        return routes.clean
-    return {"dent": routes.dent, "scratch": routes.scratch}[workpiece.defects[0].kind] or routes.defective
+    return routes.place_for("defective", workpiece.defects[0].kind) if workpiece.defects else routes.clean
 
 
 def _cause(episode: Episode, outcome: JobOutcome, parts: list[Record]) -> str | None:

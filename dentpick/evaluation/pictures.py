@@ -8,6 +8,7 @@ from PIL import Image
 
 from dentpick.cell.scan import Intrinsics
 from dentpick.cell.transforms import invert, look_at
+from dentpick.evaluation.instructions import Instruction
 from dentpick.perception.picture import ScanPicture
 from dentpick.policies.loop import Outcome
 from dentpick.sim.stage import Stage
@@ -51,12 +52,13 @@ class Overview:
         frames[0].save(path, save_all=True, append_images=frames[1:], duration=durations, loop=0)
 
 
-def first_look(outcome: Outcome, caption: str) -> Image.Image:
+def first_look(outcome: Outcome, instruction: Instruction) -> Image.Image:
     """What the robot made of its first scan, and the grasp that it tried first."""
     workspace = outcome.plans[0].workspace
     assert workspace
     picture = ScanPicture(workspace.inspection)
     for tried in (outcome.cleared + outcome.tries)[:1]:
         picture.mark_grasp(invert(workspace.T_world_scan) @ tried.route.grasp.pose, tried.route.grasp.width)
-    picture.caption(caption)
+    # The built-in font has no Chinese.
+    picture.caption(instruction.text if instruction.text.isascii() else instruction.task.describe())
     return picture.image

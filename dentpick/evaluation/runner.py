@@ -75,7 +75,7 @@ def _run_trial(run: Run, index: int) -> Trial:
     episode = Episode(
         _simulator(run.cell.model_dump_json(), run.scenario), run.seed, index, run.text, run.parts
     )
-    if run.is_job:
+    if episode.is_job:
         job, record = run_job_episode(episode)
         first_pick = job.picks[0] if job.picks else None
     else:
@@ -86,7 +86,7 @@ def _run_trial(run: Run, index: int) -> Trial:
         return Trial(record, None)
     sheet, file = Image.new("RGB", (2 * SIZE[0], SIZE[1])), io.BytesIO()
     if first_pick:
-        sheet.paste(first_look(first_pick, episode.instruction.text).resize(SIZE, Image.Resampling.LANCZOS))
+        sheet.paste(first_look(first_pick, episode.instruction).resize(SIZE, Image.Resampling.LANCZOS))
     sheet.paste(Overview(episode.world).snapshot(), (SIZE[0], 0))
     sheet.save(file, "JPEG", quality=80)
     return Trial(record, file.getvalue())

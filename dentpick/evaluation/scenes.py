@@ -7,14 +7,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from dentpick.cell.arrays import Array
-from dentpick.cell.config import Cell
+from dentpick.cell.config import BARE_METAL, Cell
 from dentpick.cell.distance import BOX
 from dentpick.cell.errors import InputError
 from dentpick.cell.mesh_solid import MeshSolid
 from dentpick.cell.shapes import fixture_solids
 from dentpick.cell.solid import Solid
-from dentpick.cell.task import DefectKind
+from dentpick.cell.task import DefectKind, Task
 from dentpick.cell.transforms import Z, apply, invert, rigid, rotation, unit
+from dentpick.evaluation.qualifiers import PAINTS
 from dentpick.objects.defects import DefectSize, draw_defect, draw_size
 from dentpick.objects.draping import draw_draped_defect
 from dentpick.objects.resting import draw_named_solid
@@ -72,6 +73,14 @@ def draw_scene(
     raise InputError(
         f"the camera does not see enough of the table around the origin to show {len(shapes)} parts"
     )
+
+
+def painted(cell: Cell, task: Task) -> Cell:
+    """With parts of the colours that the task names as well, unless the cell file chooses the colours."""
+    named = [each.color for each in (task, task.relation and task.relation.anchor) if each and each.color]
+    if not named or cell.simulation.colors != BARE_METAL:
+        return cell
+    return cell.replace(simulation={"colors": [BARE_METAL[0], *(PAINTS[name] for name in named)]})
 
 
 def draw_kinds(count: int, rng: np.random.Generator) -> list[DefectKind | None]:

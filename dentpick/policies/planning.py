@@ -106,7 +106,9 @@ def plan(scan: Scan, instruction: str | Task, cell: Cell = DEFAULT_CELL) -> Plan
     except NotUnderstood as refusal:
         return Plan("not_understood", str(refusal))
     result = _with_route(geometric_policy(scan, task, cell), task)
-    return replace(result, message="; ".join(filter(None, [result.message, _limit_of_one_look(result, task)])))
+    return replace(
+        result, message="; ".join(filter(None, [result.message, _limit_of_one_look(result, task)]))
+    )
 
 
 def _limit_of_one_look(result: Plan, task: Task) -> str:

@@ -106,7 +106,9 @@ class Survey:
             self.is_seen[spots[measured]] = True
             self._spacing[spots[measured]] = view.pitch / facing[measured]
             self.heat[spots[measured]] = judged.defect_map[nearest[measured]]
-        self._doubt([each for each in suspects if each not in glimpses and not self._is_refuted(each, eye, view)])
+        self._doubt(
+            [each for each in suspects if each not in glimpses and not self._is_refuted(each, eye, view)]
+        )
         for defect in defects:
             if defect not in glimpses:
                 self._merge(defect, eye, view)

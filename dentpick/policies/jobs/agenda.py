@@ -1,13 +1,13 @@
-"""Which parts a job must still deal with, and where each goes."""
+"""Which parts a job must still deal with, which of them need turning, and where each goes."""
 
 from dataclasses import replace
 
 from dentpick.cell.config import Cell
 from dentpick.cell.errors import InputError
 from dentpick.cell.task import Task
-from dentpick.policies.grounding import _satisfies, is_in_condition, matching_parts
-from dentpick.policies.jobs.ledger import Entry
-from dentpick.policies.workspace import Workspace
+from dentpick.policies.attributes import Answer, doubt_about, has_attributes, is_in_condition
+from dentpick.policies.grounding import matching_parts
+from dentpick.policies.jobs.ledger import Entry, Look
 
 
 def looks_again(cell: Cell) -> bool:
@@ -22,88 +22,86 @@ def is_job(task: Task, cell: Cell) -> bool:
 
 class Agenda:
     def __init__(self, task: Task, cell: Cell) -> None:
-        self._task, self._cell, self._every_side = task, cell, cell.inspection.turns_parts
-        self._absences = Task(defect="clean" if task.defect == "clean" else "any", without=task.without)
-        self._asks_for_absence = self._absences != Task()
-        self.places = cell.sorting.names if task.action == "sort" else [task.place] if task.place else []
-        for name in set(self.places) - set(cell.places):
-            raise InputError(
-                f'the cell has no place named "{name}": add [places.{name}], or change [sorting]'
-            )
+        self.task, self.cell, self.every_side = task, cell, cell.inspection.turns_parts
+        names = cell.sorting.names if task.action == "sort" else [task.place] if task.place else []
+        for name in sorted(set(names) - set(cell.places)):
+            raise InputError(f'the job needs a place named "{name}": add [places.{name}] to the cell file')
+        self._places = [cell.places[name] for name in names]
+
+    def meant(self, look: Look) -> tuple[list[Entry], str]:
+        """Those still to be dealt with or, with none, the reason."""
+        task = self.task
+        hoped, reason = self._matches(task, look, if_open=True)
+        sure = [] if task.asks_for_absence else self._matches(task, look, if_open=False)[0]
+        # Which part is second depends on the verdict on the first, and which is worst on them all.
+        if (hoped and task.ordinal) or (task.superlative == "most_damaged" and not sure):
+            rivals, _ = self._matches(task.attributes_only(), look, if_open=True)
+            if undecided := [entry for entry in rivals if not self._is_decided(entry)]:
+                return undecided, ""
+        # A part that shows the defect asked for comes before those that may have it on a hidden side.
+        return sure or hoped, reason
+
+    def shortage(self, look: Look) -> str:
+        """Why a job for so many parts should not be begun; empty if it may."""
+        count, possible = self.task.count, len(self._matches(self.task, look, if_open=True)[0])
+        is_short = count != "all" and 0 < possible < count
+        return f"{count} parts were asked for, but at most {possible} in view match" if is_short else ""
+
+    def doubts(self, look: Look) -> dict[Entry, str]:
+        """For each part left that may or may not be meant, why that cannot be told."""
+        colors = look.workspace.inspection.scan.colors
+        known = {entry: entry.as_known(self.every_side) for entry in look.entries if self._is_pending(entry)}
+        return {
+            entry: doubt_about(part, self.task, colors)
+            for entry, part in known.items()
+            if has_attributes(part, self.task, self._fits(entry, None), colors) is None
+        }
 
     def is_open(self, entry: Entry) -> bool:
         """Whether turning the part could change what the job does with it."""
-        needs_verdict = self._task.action in ("sort", "inspect") and not entry.survey.defects
-        return entry.can_show_more and (
-            (needs_verdict and self._is_partly_unseen(entry)) or not self._is_decided(entry)
-        )
-
-    def meant(self, workspace: Workspace, entries: list[Entry]) -> tuple[list[Entry], str]:
-        """Of the workspace's parts, those still to be dealt with or, with none, the reason.
-
-        A part that shows the defect asked for comes before those that might have it on a hidden side.
-        """
-        hoped, reason = self._matches(self._task, workspace, entries, if_open=True)
-        if (
-            hoped and getattr(self._task, "rank", 1) != 1
-        ):  # which is second depends on the verdict on the first
-            rivals, _ = self._matches(self._task.attributes_only(), workspace, entries, if_open=True)
-            return [entry for entry in rivals if not self._is_decided(entry)] or hoped, reason
-        sure, _ = self._matches(self._task, workspace, entries, if_open=False)
-        return sure if sure and not self._asks_for_absence else hoped, reason
-
-    def possible(self, workspace: Workspace, entries: list[Entry]) -> int:
-        """How many parts match, or may once they are turned."""
-        return len(self._matches(self._task, workspace, entries, if_open=True)[0])
-
-    def in_doubt(self, workspace: Workspace, entries: list[Entry]) -> list[Entry]:
-        """Those left that might be meant, but of which that cannot be told."""
-        return [
-            entry
-            for entry, part in zip(entries, workspace.parts, strict=True)
-            if not (entry.is_reported or self.is_in_place(entry))
-            and _satisfies(part, self._task, self.fits(entry)) is None
-        ]
-
-    def fits(self, entry: Entry, if_open: bool | None = None) -> bool | None:
-        """Whether it is in the condition asked for; None if that cannot be told."""
-        if self._is_decided(entry):
-            return is_in_condition(entry.as_known(every_side=False), self._task)
-        return if_open if entry.can_show_more else None
-
-    def is_in_place(self, entry: Entry) -> bool:
-        return bool(entry.place) or any(
-            self._cell.places[name].holds(entry.part.center) for name in self.places
-        )
+        if not entry.can_show_more:
+            return False
+        return not self._is_decided(entry) or (self._lacks_verdict(entry) and self._is_partly_unseen(entry))
 
     def destination(self, entry: Entry) -> str | None:
-        if self._task.action != "sort":
-            return self._task.place
-        routes, known = self._cell.sorting, entry.as_known(self._every_side)
-        if known.verdict != "defective":
-            return str(getattr(routes, known.verdict))
-        worst = max(known.defects, key=lambda defect: defect.depth)
-        return getattr(routes, worst.kind, None) or routes.defective
+        """A part with defects of both kinds goes by the deepest."""
+        if self.task.action != "sort":
+            return self.task.place
+        known = entry.as_known(self.every_side)
+        kinds = [defect.kind for defect in sorted(known.defects, key=lambda d: (d.kind == "other", -d.depth))]
+        return self.cell.sorting.place_for(known.verdict, *kinds[:1])
 
-    def _matches(
-        self, task: Task, workspace: Workspace, entries: list[Entry], if_open: bool
-    ) -> tuple[list[Entry], str]:
+    def _matches(self, task: Task, look: Look, if_open: bool) -> tuple[list[Entry], str]:
+        """`if_open` is the answer taken for each part whose condition a further view may settle."""
         entry_of = {
-            entry.as_known(self._every_side, part): entry
-            for entry, part in zip(entries, workspace.parts, strict=True)
+            replace(entry.as_known(self.every_side, part), id=entry.number): entry
+            for entry, part in zip(look.entries, look.workspace.parts, strict=True)
         }
-        parts, reason = matching_parts(
-            task, replace(workspace, parts=list(entry_of)), lambda part: self.fits(entry_of[part], if_open)
-        )
-        pending = [entry_of[part] for part in parts]
-        return [entry for entry in pending if not (entry.is_reported or self.is_in_place(entry))], reason
+        workspace = replace(look.workspace, parts=list(entry_of))
+        parts, reason = matching_parts(task, workspace, lambda part: self._fits(entry_of[part], if_open))
+        return list(filter(self._is_pending, map(entry_of.__getitem__, parts))), reason
+
+    def _fits(self, entry: Entry, if_open: Answer) -> Answer:
+        if self._is_decided(entry):
+            return is_in_condition(entry.as_known(every_side=False), self.task)
+        return if_open if entry.can_show_more else None
 
     def _is_decided(self, entry: Entry) -> bool:
-        """A defect that is found decides it, but one that is not found does only once every side is seen."""
-        known = entry.as_known(every_side=False)
-        if self._asks_for_absence:
-            return is_in_condition(known, self._absences) is False or not self._is_partly_unseen(entry)
-        return bool(is_in_condition(known, self._task)) or not self._is_partly_unseen(entry)
+        """A defect that is found decides its condition. One that is not does so once every side is seen."""
+        known, task = entry.as_known(every_side=False), self.task
+        if task.asks_for_absence:
+            absences = Task(defect="clean" if task.defect == "clean" else "any", without=task.without)
+            return is_in_condition(known, absences) is False or not self._is_partly_unseen(entry)
+        return bool(is_in_condition(known, task)) or not self._is_partly_unseen(entry)
+
+    def _lacks_verdict(self, entry: Entry) -> bool:
+        defects, routes = entry.survey.defects, self.cell.sorting
+        if self.task.action == "sort" and (routes.dent or routes.scratch):
+            return all(defect.kind == "other" and not defect.departure for defect in defects)
+        return self.task.action in ("sort", "inspect") and not defects
 
     def _is_partly_unseen(self, entry: Entry) -> bool:
-        return self._every_side and bool(entry.shortfall)
+        return self.every_side and bool(entry.shortfall)
+
+    def _is_pending(self, entry: Entry) -> bool:
+        return not entry.is_done and not any(place.holds(entry.part.center) for place in self._places)

@@ -17,8 +17,10 @@ from dentpick.perception.fusion.views import view_of
 from dentpick.policies.delivery import GENTLE_GAP, Delivery, delivery_to, setting_down
 from dentpick.policies.grasps import opening_for
 from dentpick.policies.grip import Grip
+from dentpick.policies.jobs.endings import Ending
 from dentpick.policies.jobs.packing import free_spots
 from dentpick.policies.jobs.showing import ViewPlanner
+from dentpick.policies.loop import EXPLANATIONS
 from dentpick.policies.motion import Motion
 from dentpick.policies.routes import Route
 from dentpick.policies.workspace import Workspace
@@ -26,10 +28,6 @@ from dentpick.policies.workspace import Workspace
 MOST_VIEWS = 10  # in one grip
 LARGEST_CREEP = 0.002
 LARGEST_SAG = np.radians(12)  # a part that turns this far between the pads is turned no more
-
-
-class Dropped(Exception):
-    """The part fell from the gripper, and the arm has stopped."""
 
 
 class Hold:
@@ -109,8 +107,8 @@ class Hold:
 
     def _carry(self, targets: list[Array]) -> None:
         if not self._grip.carry(targets, self._speed):
-            raise Dropped
+            raise Ending("dropped", EXPLANATIONS["dropped"])
 
     def _set_down(self, delivery: Delivery) -> None:
         if not self._grip.deliver(delivery, self._speed):
-            raise Dropped
+            raise Ending("dropped", EXPLANATIONS["dropped"])

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from dentpick.cell.arrays import Array
 from dentpick.cell.config import Cell
 from dentpick.cell.scan import Scan
 from dentpick.cell.solid import Solid
+from dentpick.cell.transforms import rigid
 from dentpick.perception.fusion.cameras import add_views
 from dentpick.perception.fusion.survey import Survey
 from dentpick.perception.fusion.views import View, found_again, has_whole_model
@@ -16,6 +18,7 @@ from dentpick.perception.parts import Part
 from dentpick.policies.loop import SAME_PART
 from dentpick.policies.workspace import Workspace
 
+Went = Literal["stayed", "placed", "held", "lost"]
 UNMOVED = 0.008  # a part that is farther from where it was left may have turned, or be another
 SAME_SIZE = 0.0015
 MOST_GRIPS = 4
@@ -30,7 +33,8 @@ class Entry:
     survey: Survey
     grips: int = 0  # in which it was turned
     is_exhausted: bool = False  # no further grip would show more
-    is_reported: bool = False
+    is_done: bool = False
+    went: Went = "stayed"
     place: str | None = None
     resting: Solid | None = None  # in that place
 
@@ -55,6 +59,11 @@ class Entry:
         return replace(part or self.part, **findings)
 
 
+class Look(NamedTuple):
+    workspace: Workspace
+    entries: list[Entry]  # for each of its parts
+
+
 class Ledger:
     def __init__(self, cell: Cell) -> None:
         self._cell = cell
@@ -64,8 +73,7 @@ class Ledger:
     def stowed(self) -> list[Solid]:
         return [entry.resting for entry in self.entries if entry.resting]
 
-    def update(self, workspace: Workspace, extra_scans: Sequence[Scan]) -> list[Entry]:
-        """The entry for each of the workspace's parts."""
+    def update(self, workspace: Workspace, extra_scans: Sequence[Scan]) -> Look:
         unclaimed, found = list(self.entries), []
         for part in workspace.parts:
             view = View.of(part, workspace.inspection.scan, workspace.T_world_scan)
@@ -82,21 +90,23 @@ class Ledger:
             if is_news and has_whole_model(part):
                 add_views(entry.survey, extra_scans, workspace.parts, self._cell)
             found.append(entry)
-        return found
+        return Look(workspace, found)
 
     def _revisit(self, entry: Entry, view: View) -> bool:
         """Whether the view was taken into account. A defect once found stands."""
         part, survey, before = view.part, entry.survey, entry.part
         is_alike = part.kind == before.kind and np.abs(part.size - before.size).max() < SAME_SIZE
         is_unmoved, entry.part = _gap(entry, part) < UNMOVED, part
-        if not (is_unmoved and (is_alike or entry.grips or survey.defects)):
+        if not (survey.defects or (is_unmoved and (is_alike or entry.grips))):
             entry.survey, entry.is_exhausted = Survey(view, self._cell), False
             return True
-        if has_whole_model(survey.part):
-            survey.part = survey.part.at(found_again(survey.part.solid, part.points).pose)
+        solid = survey.part.solid.moved(rigid(position=part.center - before.center))
+        survey.part = survey.part.at(
+            (found_again(solid, part.points) if has_whole_model(survey.part) else solid).pose
+        )
         survey.part = replace(survey.part, id=part.id)
         # A part may wait through many looks, and each would give noise another chance to condemn it.
-        if is_news := bool(entry.grips or not self._cell.inspection.turns_parts) and not entry.is_reported:
+        if is_news := bool(entry.grips or not self._cell.inspection.turns_parts) and not entry.is_done:
             survey.add(replace(view, pose=survey.part.solid.pose))
         return is_news
 

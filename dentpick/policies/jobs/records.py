@@ -13,7 +13,7 @@ from dentpick.cell.transforms import apply, invert
 from dentpick.perception.fusion.sheet import survey_sheet
 from dentpick.perception.fusion.survey import Survey
 from dentpick.perception.parts import Defect, Part
-from dentpick.policies.jobs.ledger import Entry
+from dentpick.policies.jobs.ledger import Entry, Went
 from dentpick.policies.jobs.packing import slot_at
 
 FORMAT_VERSION = 1
@@ -31,14 +31,14 @@ class PartRecord:
     part: Part  # with the verdict of all its views
     origin: Array  # where it was first seen
     position: Array  # where it was left
-    went: str  # "placed", "held" or "stayed"
+    went: Went
     place: str | None
     slot: int | None
     grips: int
     survey: Survey = field(repr=False)
 
     @classmethod
-    def of(cls, entry: Entry, cell: Cell, held: bool) -> "PartRecord":
+    def of(cls, entry: Entry, cell: Cell) -> "PartRecord":
         position = (entry.resting or entry.part.solid).center
         place = cell.places[entry.place] if entry.place else None
         return cls(
@@ -46,7 +46,7 @@ class PartRecord:
             entry.as_known(cell.inspection.turns_parts),
             entry.origin,
             position,
-            "placed" if place else "held" if held else "stayed",
+            entry.went,
             entry.place,
             slot_at(place, position) if place and place.slots else None,
             entry.grips,
@@ -91,11 +91,12 @@ class PartRecord:
 class RecordFolder:
     """Each record is on disk before the arm moves again."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, may_replace: bool = False) -> None:
         self._folder = folder
         for name in FILES:
-            if (folder / name).exists():
+            if (folder / name).exists() and not may_replace:
                 raise InputError(f"{folder} already holds another job's {name}: choose another folder")
+            (folder / name).unlink(missing_ok=True)
         folder.mkdir(parents=True, exist_ok=True)
         (folder / FILES[0]).touch()
         self._write_row(dict(zip(COLUMNS, COLUMNS, strict=True)))
