@@ -72,7 +72,7 @@ def trials(
             records.append(trial.record)
             if trial.picture:
                 failures.append(trial)
-    summary = summarised(records) | settings
+    summary: dict[str, Any] = summarised(records) | settings
     write_json(out / "summary.json", summary)
     options = [
         *(["--cell", str(cell)] if cell else []),

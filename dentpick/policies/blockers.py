@@ -33,6 +33,10 @@ def blockers(part: Part, workspace: Workspace) -> list[Part]:
     return essential or _neighbours(part, workspace, CONTACT)  # these can keep it from being lifted
 
 
+def is_in_a_heap(part: Part, workspace: Workspace) -> bool:
+    return bool(_neighbours(part, workspace, 2 * CONTACT))
+
+
 def crowd(part: Part, workspace: Workspace) -> list[Part]:
     """Where parts block one another in a ring, moving any of these can open it."""
     return _neighbours(part, workspace, WITHIN_THE_GRIPPERS_WAY)

@@ -52,7 +52,7 @@ def _way_aside(part: Part, workspace: Workspace, failed: list[Grasp], last_resor
         return None
     fresh = (grasp for grasp in tight_grasps(part, workspace) if not any(map(grasp.resembles, failed)))
     grasps = [replace(grasp, may_rub=last_resort) for grasp in fresh]
-    spots = _free_spots(part, workspace) if grasps else []
+    spots = bare_spots(part, workspace) if grasps else []
     return next(filter(None, (first_route([(part, grasps)], spot, workspace) for spot in spots)), None)
 
 
@@ -73,7 +73,7 @@ def _can_be_gripped(part: Part, workspace: Workspace) -> bool:
     return not burdens(part, workspace) and (part.is_partly_hidden or bool(tight_grasps(part, workspace)))
 
 
-def _free_spots(part: Part, workspace: Workspace) -> list[Place]:
+def bare_spots(part: Part, workspace: Workspace) -> list[Place]:
     """On table that the camera saw to be bare, outside the cell's places, nearest first."""
     points = apply(workspace.T_world_scan, some(workspace.inspection.scan.points, TABLE_SAMPLES))
     bare = points[np.abs(points[:, 2]) < ON_TABLE] * (1, 1, 0)

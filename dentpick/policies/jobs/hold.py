@@ -14,6 +14,7 @@ from dentpick.cell.transforms import Z, angle_between, invert, rigid
 from dentpick.perception.fusion.cameras import with_poses
 from dentpick.perception.fusion.survey import Survey
 from dentpick.perception.fusion.views import view_of
+from dentpick.policies.clearing import bare_spots
 from dentpick.policies.delivery import GENTLE_GAP, Delivery, delivery_to, setting_down
 from dentpick.policies.grasps import opening_for
 from dentpick.policies.grip import Grip
@@ -65,15 +66,14 @@ class Hold:
         sag = rigid(as_gripped[:3, :3] @ T_tool_part[:3, :3].T, -creep * Z)
         self._motion = Motion(workspace, route.part, replace(route.grasp, pose=route.grasp.pose @ sag))
 
-    def deliver(self, place: Place, is_gentle: bool) -> Solid | None:
-        """The part where it now rests; None if the place has no room for it, and nothing has moved."""
-        solid = self._route.part.solid
-        spots = free_spots(place, solid, self._workspace)
-        delivery = delivery_to(place, spots, self._motion, self._way_back, is_gentle)
-        if delivery is None:
-            return None
-        self._set_down(delivery)
-        return solid.moved(delivery.release @ invert(self._motion.grasp.pose))
+    def deliver(self, place: Place, is_gentle: bool) -> Array | None:
+        """How the part has moved in all; None if the place has no room for it, and nothing has moved."""
+        return self._leave(place, free_spots(place, self._route.part.solid, self._workspace), is_gentle)
+
+    def set_aside(self) -> Array | None:
+        """As `deliver`, to a bare spot of the table."""
+        spots = bare_spots(self._route.part, self._workspace)
+        return self._leave(spots[0], np.array([spot.center for spot in spots]), True) if spots else None
 
     def put_back(self) -> None:
         """Where and as it lay. If no straighter way is clear, the arm retraces its own."""
@@ -104,6 +104,13 @@ class Hold:
                 survey.add(view)
                 T_tool_part = invert(T_world_tool) @ view.pose
         return T_tool_part
+
+    def _leave(self, place: Place, spots: Array, is_gentle: bool) -> Array | None:
+        delivery = delivery_to(place, spots, self._motion, self._way_back, is_gentle)
+        if delivery is None:
+            return None
+        self._set_down(delivery)
+        return delivery.release @ invert(self._motion.grasp.pose)
 
     def _carry(self, targets: list[Array]) -> None:
         if not self._grip.carry(targets, self._speed):

@@ -8,6 +8,7 @@ from dentpick.cell.devices import Devices
 from dentpick.cell.task import Task
 from dentpick.cell.transforms import invert
 from dentpick.policies.attempt import Observer, Phase
+from dentpick.policies.blockers import is_in_a_heap
 from dentpick.policies.grip import GENTLE_SPEED
 from dentpick.policies.jobs.agenda import Agenda
 from dentpick.policies.jobs.endings import Ending, Status, place_is_full
@@ -90,21 +91,35 @@ class _Job:
             seen = entry.survey.seen
             hold.show(entry.survey, lambda: not agenda.is_open(entry))
             entry.grips, entry.is_exhausted = entry.grips + 1, entry.survey.seen <= seen
-        is_wanted = not agenda.is_open(entry) and entry in self._selector.meant()[0]
-        place = agenda.destination(entry) if is_wanted else None
-        if is_wanted and self._task.action == "pick":
+        if agenda.is_open(entry):
+            self._set_down_to_regrasp(entry, hold)
+        elif entry in self._selector.meant()[0] and self._task.action != "inspect":
+            self._deliver(entry, hold, is_gentle=is_slow or not entry.survey.defects)
+        else:
+            hold.put_back()
+        if not entry.is_done:
+            entry.went = "stayed"
+
+    def _set_down_to_regrasp(self, entry: Entry, hold: Hold) -> None:
+        """Back where it lay, unless that was in a heap and it is to leave the table in any case."""
+        leaves_heap = self._task.action == "sort" and is_in_a_heap(entry.part, self._selector.workspace)
+        if leaves_heap and (moved := hold.set_aside()) is not None:
+            entry.move(moved)
+        else:
+            hold.put_back()
+
+    def _deliver(self, entry: Entry, hold: Hold, is_gentle: bool) -> None:
+        place = self._agenda.destination(entry)
+        if place is None:
             hold.keep()
             self._finish(entry, "held")
-        elif place and (
-            resting := hold.deliver(self._cell.places[place], is_slow or not entry.survey.defects)
-        ):
-            entry.place, entry.resting = place, resting
+        elif (moved := hold.deliver(self._cell.places[place], is_gentle)) is not None:
+            entry.place, entry.resting = place, entry.part.solid.moved(moved)
             self._finish(entry, "placed")
         else:
             hold.put_back()
             entry.went = "stayed"
-            if place:
-                raise place_is_full(place, entry)
+            raise place_is_full(place, entry)
 
     def _finish(self, entry: Entry, went: Went) -> None:
         entry.went, entry.is_done = went, True
