@@ -115,7 +115,7 @@ def _run_job(episode: "Episode", out: Path) -> tuple["Outcome | None", dict[str,
 
 
 def _scene_with_match(simulator: "Simulator", seed: int, wording: "str | Wording", parts: int | None) -> int:
-    """The seed's first scene with the parts asked for and another of their shape, so that there is a choice."""
+    """The seed's first scene with what is asked for and another of its shape, so that there is a choice."""
     from dentpick.evaluation.episode import Episode
 
     fallback = 0

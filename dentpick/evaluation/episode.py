@@ -51,7 +51,7 @@ class Episode:
         instruction: str | Wording | None = None,
         parts: int | None = None,
     ) -> None:
-        """Trial `index` of the run with that seed. `instruction` replaces the drawn one, in the same scene."""
+        """Trial `index` of the run with that seed. `instruction` replaces the drawn one, in its scene."""
         self.cell, self.world = cell, world = simulator.cell, simulator.world
         scene_rng, wording_rng, sensor_rng, self._trouble_rng = np.random.default_rng([seed, index]).spawn(4)
         self.scene = simulator.scenario.draw(cell, simulator.stage, scene_rng, parts)

@@ -7,7 +7,7 @@ from dentpick.policies.jobs.job import run_job
 
 @pytest.fixture(scope="session")
 def do():
-    """Run a job. Gives its outcome and, by simulator truth, each part's place: None if it lies where it lay."""
+    """Run a job. Gives its outcome and each part's true place: None if it lies where it lay."""
 
     def run(setup, text, **options):
         outcome = run_job(setup.devices, setup.cell, dentpick.parse(text, setup.cell), **options)

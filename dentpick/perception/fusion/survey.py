@@ -26,7 +26,7 @@ BEND = 0.0015  # what a radian between two spots' normals adds to the way from o
 
 
 class Survey:
-    """The surface is a set of spots. `part` is where the part is now, and fixes the frame that they are in."""
+    """The surface is a set of spots. `part` is where the part is now, and fixes their frame."""
 
     def __init__(self, first: View, cell: Cell) -> None:
         self.part, self._limits = first.part, limits_for(first.part, cell)
@@ -58,11 +58,9 @@ class Survey:
         """The indices of the spots that a further view could still settle."""
         return np.flatnonzero(~self.is_seen & ~self._exempt & (self._least_facing < SHUT))
 
-    def shortfall(self, also_seen: Array | None = None) -> str:
-        """Why the part cannot be passed yet, or would not be with those spots seen too; empty if it can."""
+    def shortfall(self) -> str:
+        """Why the part cannot be passed yet; empty if it can."""
         covered = self.is_seen | self._exempt
-        if also_seen is not None:
-            covered[also_seen] = True
         if (self._least_facing[~covered] > OPEN).any() and not self._findings:
             return "a possible defect does not stand clear of the noise"
         if covered.mean() < LEAST_SEEN:
@@ -87,7 +85,7 @@ class Survey:
 
     def add(self, view: View) -> None:
         T_part_world, judged = invert(view.pose), view.part
-        eye, points = apply(T_part_world, view.sensor), apply(T_part_world, judged.points)
+        eye = apply(T_part_world, view.sensor)
         defects, suspects = (
             [each.moved(T_part_world) for each in found] for found in (judged.defects, judged.suspects)
         )
@@ -98,14 +96,7 @@ class Survey:
             spots = spots[~self.is_seen[spots]]
             self._least_facing[spots] = np.maximum(self._least_facing[spots], SQUARE_ON)
         if is_sharp_enough(judged, self._limits) and (judged.verdict != "unsure" or suspects):
-            spots, facing = self.in_sight(np.flatnonzero(~self.is_seen), eye, view.pitch)
-            gaps, nearest = KDTree(points, balanced_tree=False).query(
-                self.spots[spots], distance_upper_bound=view.pitch / OPEN
-            )
-            measured = gaps < 0.9 * view.pitch / facing
-            self.is_seen[spots[measured]] = True
-            self._spacing[spots[measured]] = view.pitch / facing[measured]
-            self.heat[spots[measured]] = judged.defect_map[nearest[measured]]
+            self._pass(apply(T_part_world, judged.points), eye, view)
         self._doubt(
             [each for each in suspects if each not in glimpses and not self._is_refuted(each, eye, view)]
         )
@@ -125,6 +116,17 @@ class Survey:
             )
         return spots[good], facing[good]
 
+    def _pass(self, points: Array, eye: Array, view: View) -> None:
+        """Count as seen the spots in sight that have a point on them."""
+        spots, facing = self.in_sight(np.flatnonzero(~self.is_seen), eye, view.pitch)
+        gaps, nearest = KDTree(points, balanced_tree=False).query(
+            self.spots[spots], distance_upper_bound=view.pitch / OPEN
+        )
+        measured = gaps < 0.9 * view.pitch / facing
+        self.is_seen[spots[measured]] = True
+        self._spacing[spots[measured]] = view.pitch / facing[measured]
+        self.heat[spots[measured]] = view.part.defect_map[nearest[measured]]
+
     def _is_glimpse(self, defect: Defect, eye: Array) -> bool:
         is_plain = defect.departure or (defect.depth > PLAINLY_DEEP and not defect.depth_is_estimate)
         return self._facing(defect, eye) < EDGE_ON and not is_plain
@@ -143,10 +145,8 @@ class Survey:
 
     def _merge(self, defect: Defect, eye: Array, view: View) -> None:
         """A defect that is seen again is measured by the squarer view."""
-        facing, twins = (
-            self._facing(defect, eye),
-            [each for each in self._findings if _coincide(each[0], defect)],
-        )
+        facing = self._facing(defect, eye)
+        twins = [each for each in self._findings if _coincide(each[0], defect)]
         if all(facing > earlier for _, earlier in twins):
             self._findings = [each for each in self._findings if each not in twins] + [(defect, facing)]
             self.telling = view

@@ -82,22 +82,27 @@ def view_of(expected: Part, scan: Scan, T_world_scan: Array, screens: list[Solid
     own = near[gaps < 2 * CLOSE]
     pitch = point_pitch(flatten(returns[own], sensor, found.center))
     sighting = Sighting(sensor, -math.inf, pitch, spread(gaps))
-    blank = Part(
-        expected.id, expected.shape, found, expected.fit, nearby[own], returns[own], np.zeros(len(own))
-    )
-    if expected.match:
+    nominal, match = found, expected.match
+    if match:
         from dentpick.perception.references.recognition import compared_again  # late: it imports trimesh
 
-        own, match = compared_again(expected.match, found, returns, near, sighting)
-        blank = replace(
-            blank, indices=nearby[own], points=returns[own], defect_map=np.zeros(len(own)), match=match
-        )
+        own, match = compared_again(match, found, returns, near, sighting)
     else:
         # An edge that no view has shown yet may be rounder than it was taken to be.
-        rounded = refine(found, some(blank.points, 2000), EVERYTHING, narrowing(CLOSE, sighting.tolerance, 4))
-        blank = replace(blank, solid=polish(rounded, blank.points, sighting).solid)
-        if (blank.size > found.size + LARGEST_GROWTH).any():
+        rounded = refine(found, some(returns[own], 2000), EVERYTHING, narrowing(CLOSE, sighting.tolerance, 4))
+        nominal = polish(rounded, returns[own], sighting).solid
+        if (nominal.size > found.size + LARGEST_GROWTH).any():
             return None
+    blank = Part(
+        expected.id,
+        expected.shape,
+        nominal,
+        expected.fit,
+        nearby[own],
+        returns[own],
+        np.zeros(len(own)),
+        match=match,
+    )
     (judged,) = examine([blank], sensor, scan.colors, cell)
     return View.of(judged, scan, T_world_scan, found.pose)
 

@@ -61,7 +61,7 @@ class Hold:
             self._carry([view.joints])
             self._way_back.insert(0, view.joints)
             T_tool_part = self._look(survey, T_tool_part, gripper)
-        # Of its shift in the pads, only a creep towards the fingertips is believed: the rest may be calibration.
+        # Of its shift, only a creep towards the fingertips is believed: the rest may be the calibration's.
         creep = np.clip((T_tool_part - as_gripped)[2, 3], 0, LARGEST_CREEP)
         sag = rigid(as_gripped[:3, :3] @ T_tool_part[:3, :3].T, -creep * Z)
         self._motion = Motion(workspace, route.part, replace(route.grasp, pose=route.grasp.pose @ sag))

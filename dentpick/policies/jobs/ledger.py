@@ -82,10 +82,8 @@ class Ledger:
                 unclaimed.remove(entry)
                 is_news = not entry.place and self._revisit(entry, view)
             else:
-                entry, is_news = (
-                    Entry(len(self.entries) + 1, part, part.center, Survey(view, self._cell)),
-                    True,
-                )
+                entry = Entry(len(self.entries) + 1, part, part.center, Survey(view, self._cell))
+                is_news = True
                 self.entries.append(entry)
             if is_news and has_whole_model(part):
                 add_views(entry.survey, extra_scans, workspace.parts, self._cell)
