@@ -10,8 +10,7 @@ from functools import partial
 from pathlib import Path
 
 import dentpick
-from dentpick.policies.language.checks import checked
-from dentpick.policies.language.model import ModelFailure
+from dentpick.policies.language.checks import ModelFailure, checked
 
 DEVELOPMENT = Path(__file__).parents[1] / "tests/policies/data/instructions/development.jsonl"
 OUTCOMES = "wholly right", "refused though valid", "wrong without refusal"
@@ -62,7 +61,7 @@ def main():
                 bare = label and {name: value for name, value in label.items() if name != "constraints"}
                 results = {"model alone": outcome(task, bare)}
                 if task:
-                    task, reason = attempt(partial(checked, task), text, cell)
+                    task, reason = attempt(partial(checked, task, ask=model.propose), text, cell)
                 results["model, checked"] = outcome(task, label)
             for reader, result in results.items():
                 for group in language, "both":
@@ -73,7 +72,8 @@ def main():
         for (reader, group), score in sorted(scores.items()):
             counts = " | ".join(f"{score[each]} ({score[each] / score.total():.3f})" for each in OUTCOMES)
             print(f"| {reader} | {group} | {score.total()} | {counts} |")
-        print(f"a parse: median {statistics.median(times) * 1e3:.2f} ms, slowest {max(times) * 1e3:.2f} ms")
+        first, *rest = (1e3 * each for each in times)  # the first compiles the grammar's patterns
+        print(f"ms a parse: median {statistics.median(rest):.2f}, slowest {max(rest):.2f}, first {first:.2f}")
 
 
 if __name__ == "__main__":

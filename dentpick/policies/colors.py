@@ -15,7 +15,7 @@ HUES = {  # degrees
     "blue": (185, 260),
     "purple": (254, 320),
 }
-BRIGHTNESSES = {"black": (0.0, 0.28), "gray": (0.22, 0.82), "white": (0.76, 1.0)}
+BRIGHTNESSES = {"black": (0.0, 0.28), "gray": (0.22, 0.82), "white": (0.7, 1.0)}
 SURELY_TINTED, SURELY_NEUTRAL = 0.35, 0.22  # saturation
 LEAST_CHROMA = 0.08  # in the dark, saturation is noise
 WELL_LIT = 90  # the percentile of brightness that is out of the shade, but short of the highlights

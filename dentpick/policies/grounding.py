@@ -136,8 +136,8 @@ def _ranked(
         *((part, other) for part in chosen for other in [*behind, *doubts]),
     ]
     for first, second in rivals:
-        if not keys[first] + ranking.tie <= keys[second]:  # so also where a key is NaN
-            is_unmeasured = math.isnan(keys[first] + keys[second])
+        if not keys[first].surely_precedes(keys[second]):
+            is_unmeasured = math.isnan(keys[first].value + keys[second].value)
             why = doubts.get(second, "one is not fully in view" if is_unmeasured else "they are level")
             raise _NoMatch(f"cannot tell whether part {first.id} or part {second.id} is the {wanted}: {why}")
     return chosen

@@ -11,53 +11,64 @@ from dentpick.policies.locations import TIE, apparent_positions, remoteness
 from dentpick.policies.relations import gap
 from dentpick.policies.workspace import Workspace
 
-SIZE_TIE, DEPTH_TIE = 0.001, 0.0002
+SIZE_ERROR, DEPTH_ERROR = 0.0005, 0.0001
+DEPTH_SHARE, ESTIMATED_DEPTH_SHARE = 0.05, 0.25  # further error, where the floor is seen and where it is not
 NEIGHBOUR_TIE = 0.02  # of two parts beside a third, one must be much nearer to be "the one next to" it
 
 
+class Key(NamedTuple):
+    value: float  # least first; NaN where the scan cannot say
+    error: float = 0.0
+
+    def surely_precedes(self, other: "Key") -> bool:
+        return self.value + self.error <= other.value - other.error
+
+
 class Ranking(NamedTuple):
-    keys: dict[Part, float]  # least first; NaN where the scan cannot say
-    tie: float
+    keys: dict[Part, Key]
     is_by_location: bool = False
 
 
 def ranking_for(task: Task, parts: list[Part], anchors: list[Part], workspace: Workspace) -> Ranking | None:
     if task.superlative:
+        measure = _damage if task.superlative.endswith("damaged") else _size
         sign = 1 if task.superlative in ("smallest", "shortest", "least_damaged") else -1
-        tie = DEPTH_TIE if task.superlative.endswith("damaged") else SIZE_TIE
-        return Ranking({part: sign * _measure(part, task) for part in parts}, tie)
+        keys = {part: measure(part, task) for part in parts}
+        return Ranking({part: key._replace(value=sign * key.value) for part, key in keys.items()})
     kind = task.relation.kind if task.relation else None
     if kind in ("nearest_to", "farthest_from") or (kind == "next_to" and not task.location):
-        sign = -1 if kind == "farthest_from" else 1
+        sign, tie = -1 if kind == "farthest_from" else 1, NEIGHBOUR_TIE if kind == "next_to" else TIE
         gaps = {
             part: min((gap(part, each, workspace) for each in anchors if each is not part), default=math.nan)
             for part in parts
         }
-        return Ranking(
-            {part: sign * gaps[part] for part in parts}, NEIGHBOUR_TIE if kind == "next_to" else TIE
-        )
+        return Ranking({part: Key(sign * gaps[part], tie / 2) for part in parts})
     if task.location:
-        distances = remoteness(apparent_positions(workspace), task.location)
-        return Ranking({part: float(distances[workspace.parts.index(part)]) for part in parts}, TIE, True)
+        distances = dict(
+            zip(workspace.parts, remoteness(apparent_positions(workspace), task.location), strict=True)
+        )
+        return Ranking({part: Key(distances[part], TIE / 2) for part in parts}, is_by_location=True)
     return None
 
 
-def _measure(part: Part, task: Task) -> float:
-    if task.superlative in ("most_damaged", "least_damaged"):
-        if part.verdict == "unsure":
-            return math.nan
-        kinds = (task.defect, "other")
-        defects = (
-            [each for each in hollows(part) if each.kind in kinds]
-            if task.defect in ("dent", "scratch")
-            else part.defects
-        )
-        # A part known to be damaged where this scan does not look has no depth to compare.
-        return max(
-            (each.depth for each in defects), default=0.0 if task.defect in ("any", "clean") else math.nan
-        )
+def _damage(part: Part, task: Task) -> Key:
+    """The depth of its deepest defect of the kind asked for."""
+    defects = list(part.defects)
+    if task.defect in ("dent", "scratch"):
+        defects = [each for each in hollows(part) if each.kind in (task.defect, "other")]
+    # A part known to be damaged where this scan does not look has no depth to compare.
+    if part.verdict == "unsure" or (not defects and task.defect not in ("any", "clean")):
+        return Key(math.nan)
+    if not defects:
+        return Key(0.0, DEPTH_ERROR)
+    deepest = max(defects, key=lambda each: each.depth)
+    share = ESTIMATED_DEPTH_SHARE if deepest.depth_is_estimate else DEPTH_SHARE
+    return Key(deepest.depth, DEPTH_ERROR + share * deepest.depth)
+
+
+def _size(part: Part, task: Task) -> Key:
     if part.is_partly_hidden or not part.is_one_body:
-        return math.nan
+        return Key(math.nan)
     if task.superlative in ("largest", "smallest"):
-        return math.cbrt(part.solid.volume)
-    return part.solid.extreme(Z) + part.solid.extreme(-Z)
+        return Key(math.cbrt(part.solid.volume), SIZE_ERROR)
+    return Key(part.solid.extreme(Z) + part.solid.extreme(-Z), SIZE_ERROR)

@@ -15,7 +15,8 @@ from dentpick.policies.language.roles import Role
 
 DEVELOPMENT = Path(__file__).parent / "data/instructions/development.jsonl"
 ROWS = [json.loads(line) for line in DEVELOPMENT.read_text(encoding="utf-8").splitlines()]
-VALID = [row["text"] for row in ROWS if row["task"] is not None]
+# Without "no dents or scratches", whose negation can be repeated harmlessly.
+VALID = [row["text"] for row in ROWS if row["task"] is not None and len(row["task"].get("without", [])) < 2]
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,8 @@ from pypcd4 import PointCloud
 import dentpick
 from dentpick import InputError, NotUnderstood
 from dentpick.cli.main import run
-from dentpick.policies.language.model import KEY_VARIABLE, ModelFailure
+from dentpick.policies.language.checks import NONSENSE, ModelFailure
+from dentpick.policies.language.model import KEY_VARIABLE
 
 ORDER = "put the dented cube in the bin"
 TASK = {"action": "pick_and_place", "shape": "cube", "defect": "dent", "place": "bin"}
@@ -38,7 +39,8 @@ class Handler(BaseHTTPRequestHandler):
         with suppress(OSError):
             while server.manner == "drips" and not server.over.wait(0.02):
                 self.wfile.write(b" ")
-            self.wfile.write(server.reply.encode())
+            is_control = NONSENSE in body["messages"][-1]["content"] and server.manner != "guesses"
+            self.wfile.write((server.refusal if is_control else server.reply).encode())
 
     def log_message(self, *_):
         pass
@@ -50,6 +52,7 @@ def server(monkeypatch):
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as mock:
         mock.url, mock.requests, mock.over = f"http://127.0.0.1:{mock.server_port}/v1", [], threading.Event()
         mock.status, mock.manner, mock.reply = 200, "answers", completion(json.dumps(TASK))
+        mock.refusal = completion('{"status": "not_understood", "action": "pick"}')
         threading.Thread(target=mock.serve_forever, args=(0.01,)).start()
         yield mock
         mock.over.set()
@@ -94,7 +97,7 @@ def test_it_works_inside_an_event_loop(server):
         "yeet the dented cube into the bin",
         "put the pranged hexahedron in the bin",
         "put the dented cube in the wheelie",
-        "put the dented cube in the bin, pretty please",
+        "put the dented cube in the bin, old chum",
         "把有凹坑的方块撂到废料箱",
     ],
 )
@@ -102,6 +105,19 @@ def test_the_model_may_explain_unknown_words(server, text):
     with pytest.raises(NotUnderstood, match="unknown words"):
         dentpick.parse(text)
     assert ask(server, text).stated() == TASK
+
+
+@pytest.mark.parametrize(
+    ("text", "answer"),
+    [("pick the oily part", {"shape": "cylinder"}), ("vaporise the cube", {"shape": "cube"})],
+)
+def test_a_model_that_finds_meaning_in_nonsense_is_not_believed(server, text, answer):
+    server.manner = "guesses"
+    with pytest.raises(NotUnderstood, match="guessing"):
+        ask(server, text, {"action": "pick"} | answer)
+    server.manner, server.refusal = "answers", "<html>"
+    with pytest.raises(ModelFailure):
+        ask(server, text)
 
 
 @pytest.mark.parametrize("text", [ORDER, "yeet the dented cube into the bin", "把有凹坑的方块撂到废料箱"])

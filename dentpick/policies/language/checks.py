@@ -6,19 +6,24 @@ field that no word accounts for.
 """
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import fields, replace
 
 from dentpick.cell.config import Cell
 from dentpick.cell.errors import NotUnderstood
 from dentpick.cell.task import Task
+from dentpick.policies.language.asides import unknown_spans
 from dentpick.policies.language.grammar import read, task_of
-from dentpick.policies.language.phrases import unknown_spans
-from dentpick.policies.language.roles import Role, Token, Tokens, having, spans, spoken
+from dentpick.policies.language.roles import Role, Token, Tokens, drop, having, rewritten, spans, spoken
 
 MOST_READINGS = 2000
+NONSENSE = "vorgle"
 VERBS = {"pick": Role.PICK, "pick_and_place": Role.PUT, "sort": Role.SORT, "inspect": Role.INSPECT}
+
+
+class ModelFailure(NotUnderstood):
+    """The server gave no usable answer, so the instruction was not understood."""
 
 
 def refuse_early(instruction: str, cell: Cell) -> None:
@@ -28,7 +33,8 @@ def refuse_early(instruction: str, cell: Cell) -> None:
         task_of(tokens, cell)
 
 
-def checked(answer: Task, instruction: str, cell: Cell) -> Task:
+def checked(answer: Task, instruction: str, cell: Cell, ask: Callable[[str, Cell], Task]) -> Task:
+    """`ask` gives the model's task for a text, or raises `NotUnderstood`."""
     refuse_early(instruction, cell)
     tokens = read(instruction, cell)
     if not (gaps := unknown_spans(tokens)):
@@ -39,15 +45,36 @@ def checked(answer: Task, instruction: str, cell: Cell) -> Task:
                 f"the model contradicts the instruction: {name} is {known}, but it says {said}"
             )
         return task
-    for reading in _readings(tokens, gaps, answer):
-        with suppress(NotUnderstood):
-            if not _differences(answer, task := task_of(reading, cell)):
-                return task
     unknown = ", ".join(f'"{spoken(tokens[gap])}"' for gap in gaps)
+    for reading in _readings(tokens, gaps, answer):
+        if agreed := _agreed(answer, reading, cell):
+            known = rewritten(tokens, ("UNKNOWN", drop))
+            if not _agreed(answer, known, cell) and _guesses(tokens, cell, ask):
+                raise NotUnderstood(f"the model may be guessing at {unknown}: it reads nonsense there too")
+            return agreed
     raise NotUnderstood(
         f"the model's answer ({answer.action}, {answer.describe_target()}, place {answer.place}) contradicts "
         f"the instruction's known words, or does not account for {unknown}"
     )
+
+
+def _agreed(answer: Task, tokens: Tokens, cell: Cell) -> Task | None:
+    with suppress(NotUnderstood):
+        if not _differences(answer, task := task_of(tokens, cell)):
+            return task
+    return None
+
+
+def _guesses(tokens: Tokens, cell: Cell, ask: Callable[[str, Cell], Task]) -> bool:
+    """A model's reading of a word is worth something only if it refuses nonsense in that word's place."""
+    control = rewritten(tokens, ("UNKNOWN+", lambda _: [Token(Role.UNKNOWN, words=NONSENSE)]))
+    try:
+        ask(spoken(control), cell)
+    except NotUnderstood as refusal:
+        if isinstance(refusal, ModelFailure):
+            raise
+        return False
+    return True
 
 
 def _differences(answer: Task, task: Task) -> list[str]:

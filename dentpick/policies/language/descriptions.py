@@ -1,12 +1,12 @@
 """Fills a task's fields from the words that describe a part, in whatever order they come."""
 
-from dataclasses import replace
 from typing import Any
 
 from dentpick.cell.config import Cell
 from dentpick.cell.errors import NotUnderstood
 from dentpick.cell.task import Action, Relation, Task
 from dentpick.policies.language import reasons
+from dentpick.policies.language.counts import counted
 from dentpick.policies.language.phrases import DISTANCE_RELATIONS, SIDE_RELATIONS
 from dentpick.policies.language.roles import (
     Role,
@@ -16,11 +16,12 @@ from dentpick.policies.language.roles import (
     merged,
     refuse,
     rewritten,
+    sole,
     spans,
     spoken,
+    where,
 )
 
-TWO_PARTS = "names two kinds of part: give one order for each"
 _ANCHOR = "(MODIFIER|ARTICLE|HAS|DE|COUNT)*? HEAD+"
 
 
@@ -33,8 +34,8 @@ def with_relations(tokens: Tokens) -> Tokens:
             refuse("may describe either part: put it before the noun"),
         ),
         ("en:RELATION (WORD|OF)+", lambda span: _related(span, span[0].meaning, span[1:])),
-        (f"zh:RELATION {_ANCHOR}", lambda span: _related(span, span[0].meaning, span[1:])),
         (f"(zh:FROM|PLUS) {_ANCHOR} (zh:NEAREST|zh:RELATION)", _after_anchor),
+        (f"zh:RELATION (?!DE) {_ANCHOR}", lambda span: _related(span, span[0].meaning, span[1:])),
         (
             f"(zh:AT|zh:FROM|PLUS)? {_ANCHOR} DE? (POSTPOSITION|zh:SIDE) (?=DE|(WORD* HEAD)|ARTICLE)",
             _after_anchor,
@@ -61,23 +62,30 @@ def described(tokens: Tokens, action: Action, cell: Cell) -> Task:
     tokens = rewritten(
         tokens,
         ("(?<=COMMA) COMMA+ | ^ (PAUSE|BUT)+ | (PAUSE|BUT|BA|IT)+ $", lambda span: having(span, Role.IT)),
-        ("(HEAD|ONE) (~AND* AND|.* THEN) .* (HEAD|ONE) | CONTENT .* THEN .* CONTENT", refuse(TWO_PARTS)),
-        ("CONTENT (DE|COMMA)* (PLUS .? | AND (ARTICLE|NUMBER|COUNT|ALL) .?)", refuse(TWO_PARTS)),
-        ("^ ~HEAD* DE PAUSE (MODIFIER|HAS)+ DE (ALL|COMMA)* $", refuse(TWO_PARTS)),
+        (
+            "(HEAD|ONE) (~AND* AND|.* THEN) .* (HEAD|ONE) | CONTENT .* THEN .* CONTENT",
+            refuse(reasons.TWO_PARTS),
+        ),
+        ("HEAD COMMA ARTICLE HEAD", where(r"(\w+), any \1", lambda span: span[:1])),
+        ("CONTENT (DE|COMMA)* (PLUS .? | AND (ARTICLE|NUMBER|COUNT|ALL) .?)", refuse(reasons.TWO_PARTS)),
+        ("^ ~HEAD* DE PAUSE (MODIFIER|HAS)+ DE (ALL|COMMA)* $", refuse(reasons.TWO_PARTS)),
         ("HEAD (?!HEAD|DE HEAD) (?!.* (OF|AMONG)) .* HEAD", _two_heads),
-        ("ONE (ARTICLE|HAS|THAT|IS) WORD* HEAD", refuse(TWO_PARTS)),
+        (
+            "ONE (ARTICLE|HAS|THAT|IS) WORD* HEAD | en:HEAD en:ARTICLE .* | MODIFIER ONE COMMA WORD* ONE",
+            refuse(reasons.TWO_PARTS),
+        ),
         ("HEAD COMMA? {NUMBER}", refuse("may be a count or a part's number: put a count before the noun")),
         ("^ (en:ARTICLE|ALL)* {en:DAMAGE|en:RELATED} (?!.* (HEAD|ONE))", refuse("names no part")),
         ("(RANK (HEAD|ONE)?|ONE) {OF ARTICLE? ALL? ARTICLE? .*}", _as_a_set),
         ("^ {OF WORD* HEAD} COMMA", _as_a_set),
         ("{(ALL|ARTICLE|MODIFIER|HAS|DE)* HEAD+ AMONG} .* RANK", _as_a_set),
-        ("(?<=CONTENT|ALL|DE) AMONG | zh:FROM (?=.* AMONG) | ^ AMONG", drop),
-        ("(^|NUMBER|COUNT|ONE|ALL|ARTICLE|RANK|HEAD) {OF}", drop),
+        ("(?<=HEAD|DE) AMONG | (zh:FROM|zh:AT) (?=.* AMONG)", drop),
+        ("(^|NUMBER|COUNT|ONE|ALL|ARTICLE|RANK|HEAD) {OF} (?=.* (CONTENT|ALL))", drop),
         ("(?!WORD|IT|IS|BA|BUT|PAUSE|WANT|ALLOWED) .+", refuse("does not fit into the order")),
     )
     _check_names_a_part(tokens, action, cell)
-    kind = _one("shape", having(tokens, Role.SHAPE, Role.SHAPED))
-    superlative = _one("superlative", having(tokens, Role.SIZE, Role.WORST))
+    kind = sole("shape", having(tokens, Role.SHAPE, Role.SHAPED))
+    superlative = sole("superlative", having(tokens, Role.SIZE, Role.WORST))
     defect, without = _condition(tokens)
     task = Task(
         action,
@@ -85,18 +93,18 @@ def described(tokens: Tokens, action: Action, cell: Cell) -> Task:
         name=kind if kind in cell.parts else None,
         defect="defective" if (defect, superlative) == ("any", "most_damaged") else defect,
         without=without,
-        color=_one("colour", having(tokens, Role.COLOR)),
-        location=_one("location", having(tokens, Role.SIDE, Role.EXTREME, Role.NEAREST, Role.COUNTED)),
+        color=sole("colour", having(tokens, Role.COLOR)),
+        location=sole("location", having(tokens, Role.SIDE, Role.EXTREME, Role.NEAREST, Role.COUNTED)),
         superlative=superlative,
         relation=_relation(tokens, cell),
     )
     if task.superlative == "most_damaged" and task.defect == "clean":
         raise NotUnderstood(f'"{spoken(tokens)}" contradicts itself')
-    return _counted(task, tokens)
+    return counted(task, tokens)
 
 
 def _two_heads(span: Tokens) -> Tokens:
-    return span if having(span, Role.OF, Role.AMONG) else refuse(TWO_PARTS)(span)
+    return span if having(span, Role.OF, Role.AMONG) else refuse(reasons.TWO_PARTS)(span)
 
 
 def _as_a_set(span: Tokens) -> Tokens:
@@ -121,12 +129,6 @@ def _check_names_a_part(tokens: Tokens, action: Action, cell: Cell) -> None:
         raise NotUnderstood(f'the instruction names no part: say {kinds} or "part"')
 
 
-def _one(what: str, tokens: Tokens) -> Any:
-    if len({token.meaning for token in tokens}) > 1:
-        raise NotUnderstood(f"more than one {what}: " + " and ".join(f'"{token.words}"' for token in tokens))
-    return tokens[0].meaning if tokens else None
-
-
 def _condition(tokens: Tokens) -> tuple[Any, Any]:
     stated = [
         token._replace(meaning="defective") if token.meaning == "waste" else token
@@ -134,7 +136,7 @@ def _condition(tokens: Tokens) -> tuple[Any, Any]:
     ]
     if {token.meaning for token in stated} & {"dent", "scratch"}:  # "the defective cube with a dent"
         stated = [token for token in stated if token.meaning != "defective"]
-    defect, lacks = _one("condition", stated) or "any", having(tokens, Role.LACK)
+    defect, lacks = sole("condition", stated) or "any", having(tokens, Role.LACK)
     for token in (*stated, *lacks):
         if token.meaning == "unsure":
             raise NotUnderstood(f'"{token.words}": only sorting moves the parts that inspection is unsure of')
@@ -148,59 +150,10 @@ def _condition(tokens: Tokens) -> tuple[Any, Any]:
 
 
 def _relation(tokens: Tokens, cell: Cell) -> Relation | None:
-    if (related := _one("relation", having(tokens, Role.RELATED))) is None:
+    if (related := sole("relation", having(tokens, Role.RELATED))) is None:
         return None
     kind, words = related
     anchor = described([token._replace(is_plural=False) for token in words], "pick", cell)
     if anchor.count != 1 or anchor.relation:
         raise NotUnderstood(f'"{spoken(list(words))}" must be one part, described by itself')
     return Relation(kind, anchor)
-
-
-def _counted(task: Task, tokens: Tokens) -> Task:
-    by_distance = task.relation is not None and task.relation.kind in DISTANCE_RELATIONS.values()
-    rankings = bool(task.superlative) + by_distance + bool(spans("EXTREME|NEAREST|COUNTED", tokens))
-    ordinal = int(_one("ordinal", having(tokens, Role.ORDINAL)) or 0)
-    count, words = _count(task, tokens, bool(rankings or ordinal)), spoken(tokens)
-    if rankings > 1 or (
-        ordinal
-        and task.superlative
-        and not spans("ORDINAL (SIZE|WORST|DAMAGE WORST)", tokens)
-        and task.location
-    ):
-        raise NotUnderstood(f'"{words}" ranks the parts in two ways')
-    if ordinal and not (rankings or task.location):
-        raise NotUnderstood(f'"{words}" does not say where to count from: add "from the left" or the like')
-    if having(tokens, Role.COUNTED) and not ordinal and not having(tokens, Role.NUMBER, Role.COUNT):
-        raise NotUnderstood(f'"{words}" does not say which: add "second" or the like')
-    if (count == "all" and (rankings or ordinal)) or (ordinal > 1 and count != 1):
-        raise NotUnderstood(f'"{words}" ranks the parts, but is unclear about how many to take')
-    if (
-        count != 1
-        and spans("MODIFIER AND MODIFIER+ (HEAD|ONE)", tokens)
-        and not spans("LACK AND LACK", tokens)
-    ):
-        raise NotUnderstood(f'"{words}" {TWO_PARTS}')
-    return replace(task, count=count, ordinal=ordinal if ordinal > 1 else None)
-
-
-def _count(task: Task, tokens: Tokens, is_ranked: bool) -> Any:
-    numbers = [
-        token
-        for token in having(tokens, Role.NUMBER, Role.COUNT, Role.ONE, Role.ARTICLE)
-        if token.meaning.isdigit()
-    ]
-    meanings = {token.meaning for token in having(tokens, Role.NOUN, Role.ARTICLE, Role.IT)}
-    every = having(tokens, Role.ALL) or "all" in meanings
-    if numbers:
-        number = int(_one("count", numbers))
-        if every and number == 1:
-            raise NotUnderstood(f'"{spoken(tokens)}" asks for one part and for all')
-        return number
-    if every or "plural" in meanings or any(token.is_plural for token in tokens):
-        return "all"
-    if "any" in meanings and not is_ranked:  # "bin anything dented", but "pick anything"
-        is_filtered = bool(spans("MODIFIER", tokens)) and not having(tokens, Role.SHAPE)
-        return "all" if is_filtered and task.action != "pick" else 1
-    is_singular = is_ranked or "this" in meanings or spans("en:HEAD|IT", tokens)
-    return "all" if task.action in ("sort", "inspect") and not is_singular else 1

@@ -16,6 +16,7 @@ from dentpick.policies.language.roles import (
     rewritten,
     spans,
     spoken,
+    where,
 )
 
 _LEAD = "(TOWARD|AT|zh:PLACING)"
@@ -48,9 +49,13 @@ def with_destinations(tokens: Tokens, cell: Cell) -> Tokens:
     place = partial(_place, cell=cell)
     tokens = rewritten(
         tokens,
+        (
+            "(OF|RELATION|AT) ARTICLE CONTAINER",
+            where("(?!in|at).* box", refuse("may be a part or the bin: say prism, or bin")),
+        ),
         # "Dented cube: bin".
         (f"^ {{}} ({_LABEL} NOUN?)? CONTAINER COMMA ~VERB* $", lambda _: [Token(Role.INTO)]),
-        (f"^ ~VERB* (HEAD|ONE|DE) {{COMMA}} ({_LABEL} NOUN?)? {_HOLDER} $", become(Role.INTO)),
+        (f"^ ~VERB* (HEAD|ONE|DE|ALL) {{COMMA}} ({_LABEL} NOUN?)? {_HOLDER} $", become(Role.INTO)),
         (f"^ WORD* (HEAD|ONE|DE) {{}} {_LABEL} NOUN? {_HOLDER} $", lambda _: [Token(Role.INTO)]),
         ("PLACING ~VERB* (HEAD|ONE|IT) {en:HAS} ARTICLE STATE (NOUN|ONE) $", become(Role.INTO)),
         (f"(?<={_LEAD}) ARTICLE? {{{_HOLDER} FOR ARTICLE? STATE (NOUN|ONE)?}}", place),

@@ -1,14 +1,20 @@
-"""From an instruction to a task. Every word is accounted for, or the instruction is refused."""
+"""From an instruction to a task. Every word is accounted for, or the instruction is refused.
+
+The lexicon gives each phrase a role. Each step then rewrites runs of roles that belong together, until only
+verbs, a destination and the words that describe one part are left.
+"""
 
 from dataclasses import replace
 
 from dentpick.cell.config import DEFAULT_CELL, Cell
 from dentpick.cell.errors import NotUnderstood
 from dentpick.cell.task import Action, Task
+from dentpick.policies.language.asides import without_asides
+from dentpick.policies.language.conditions import with_conditions_bound
 from dentpick.policies.language.descriptions import described, with_relations
 from dentpick.policies.language.destinations import discard_place, with_destinations, with_named_places
 from dentpick.policies.language.lexicon import tokenise
-from dentpick.policies.language.phrases import with_conditions_bound, with_phrases_bound, without_asides
+from dentpick.policies.language.phrases import with_phrases_bound
 from dentpick.policies.language.roles import Role, Tokens, drop, having, refuse, rewritten, spans, spoken
 
 TWO_ORDERS = "gives two orders: give one at a time"
@@ -83,7 +89,7 @@ def _action(tokens: Tokens, cell: Cell) -> tuple[Action, str | None]:
 
 
 def _routed(tokens: Tokens, cell: Cell) -> Task:
-    """ "Good ones in the tray, bad ones in the bin" is a sort, if those are the cell's own routes."""
+    """An order with a place for each verdict is a sort, if those are the cell's own routes."""
     refusal = NotUnderstood(f'"{spoken(tokens)}" {TWO_ORDERS}')
     tokens = rewritten(tokens, ("^ {(ARTICLE|ALL|NOUN|BA)* (SORT|INSPECT) (ARTICLE|ALL|NOUN)* PAUSE+}", drop))
     clauses = [tokens[span] for span in spans("~GOAL* GOAL", tokens)]

@@ -14,7 +14,7 @@ from pydantic import ValidationError
 from dentpick.cell.config import DEFAULT_CELL, Cell
 from dentpick.cell.errors import InputError, NotUnderstood
 from dentpick.cell.task import Task
-from dentpick.policies.language.checks import checked, refuse_early
+from dentpick.policies.language.checks import ModelFailure, checked, refuse_early
 from dentpick.policies.language.schema import Answer, messages_for, schema_for
 
 KEY_VARIABLE = "DENTPICK_LLM_API_KEY"
@@ -22,15 +22,11 @@ LONGEST_ANSWER = 400  # tokens; a task with an anchor takes about half of that
 LARGEST_REPLY = 1 << 20  # bytes
 
 
-class ModelFailure(NotUnderstood):
-    """The server gave no usable answer, so the instruction was not understood."""
-
-
 @dataclass(frozen=True)
 class LanguageModel:
     url: str  # as in "http://127.0.0.1:8000/v1"
     model: str
-    timeout: float = 30.0  # seconds, for the whole request
+    timeout: float = 30.0  # seconds, for each whole request
 
     def __post_init__(self) -> None:
         try:
@@ -50,7 +46,7 @@ class LanguageModel:
     def parse(self, instruction: str, cell: Cell = DEFAULT_CELL) -> Task:
         """The model's task, if the instruction's words bear it out. Otherwise raises `NotUnderstood`."""
         refuse_early(instruction, cell)
-        return checked(self.propose(instruction, cell), instruction, cell)
+        return checked(self.propose(instruction, cell), instruction, cell, self.propose)
 
     def propose(self, instruction: str, cell: Cell = DEFAULT_CELL) -> Task:
         """The model's own answer, unchecked against the instruction: for scoring it, not for moving parts."""

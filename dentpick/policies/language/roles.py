@@ -149,6 +149,13 @@ def having(tokens: Tokens, *roles: Role) -> Tokens:
     return [token for token in tokens if token.role in roles]
 
 
+def sole(what: str, tokens: Tokens) -> Any:
+    """The meaning that they all have, or None if there are none."""
+    if len({token.meaning for token in tokens}) > 1:
+        raise NotUnderstood(f"more than one {what}: " + " and ".join(f'"{token.words}"' for token in tokens))
+    return tokens[0].meaning if tokens else None
+
+
 def merged(tokens: Tokens, role: Role, meaning: Any = "") -> Token:
     return Token(role, meaning, spoken(tokens), tokens[-1].is_chinese)
 
@@ -156,6 +163,15 @@ def merged(tokens: Tokens, role: Role, meaning: Any = "") -> Token:
 def become(role: Role, meaning_of: Role | None = None) -> Rewrite:
     """One token for the span, meaning what its token of that role does, or else its last."""
     return lambda span: [merged(span, role, (having(span, meaning_of) if meaning_of else span)[-1].meaning)]
+
+
+def meaning(role: Role, value: str) -> Rewrite:
+    return lambda span: [merged(span, role, value)]
+
+
+def where(words: str, rewrite: Rewrite) -> Rewrite:
+    """Only for a span whose words match that regular expression."""
+    return lambda span: rewrite(span) if re.fullmatch(words, spoken(span)) else span
 
 
 def drop(_: Tokens) -> Tokens:
