@@ -59,6 +59,8 @@ def test_constraints_are_kept():
         ("pick the wobbly teapot", '"wobbly", "teapot"'),
         ("拿歪斜的方块", '"歪斜"'),
         ("don't pick the cube", '"do not" says what not to do'),
+        ("可以不拿方块吗", "says what not to do"),
+        ("take the cube but do not drop it into the bin", "says what not to do"),
         ("不要拿方块", '"不要拿" says what not to do'),
         ("pick the cube not on the left", '"not on the left"'),
         ("put the cube not in the bin", '"not in the bin"'),

@@ -37,6 +37,7 @@ def _without_fillers(tokens: Tokens) -> Tokens:
         tokens,
         ("(?<!ARTICLE|AT|TOWARD|FROM) en:SIDE (FILLER|RELATION|INTO)", _without_emphasis),
         ("(NOT|NO|UNWANTED) (CONSTRAINT|ONLY)", refuse(reasons.FORBIDS)),
+        ("{CONSTRAINT} (TOWARD|AT)", where("(do not|without) drop.*", refuse(reasons.FORBIDS))),
         ("NOT FILLER", _negated_aside),
         (
             "(RELATION|NEAREST|FROM|OF) ARTICLE? {FILLER}",
@@ -63,6 +64,7 @@ def _without_openers(tokens: Tokens) -> Tokens:
     return rewritten(
         tokens,
         ("(?<=DAMAGE) {ASK} (PAUSE|$)", meaning(Role.ALLOWED, "after")),  # 有划痕可以
+        ("ASK zh:NOT $", drop),  # 可以不
         ("^ ASK .* VERB .* {zh:NOT} $", where("不", drop)),  # 能…不 asks politely
         ("(^|PAUSE|OKAY|DE) {ASK+}", drop),
         ("zh:ASK (?=VERB|BA|WANT)", drop),

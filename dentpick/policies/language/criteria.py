@@ -24,7 +24,7 @@ def without_criteria(tokens: Tokens) -> Tokens:
             tokens,
             (f"(FOR|INTO) {_BOTH} (AREA|CONTAINER)? (?=SORT|BA|PAUSE|$)", _both_verdicts),
             (f"(?<!TOWARD|AT) {_BOTH} (?=SORT|BA|PAUSE|$)", _both_verdicts),
-            ("FOR (QUALITY|DAMAGE|STATE)+ (?!HEAD|DE|ONE)", drop),
+            ("FOR+ (QUALITY|DAMAGE|STATE) QUALITY? (?!CONTENT|DE)", drop),
         )
     if having(tokens, Role.INSPECT):
         flaws = "(STATE|DAMAGE|QUALITY)"
