@@ -104,9 +104,17 @@ class RecoveryConfig(Section):
 
 class SimulationConfig(Section):
     defect_grip_loss: float = Field(1.0, ge=0, le=1)
+    scenario: str = "paper"  # of the scene for `run`, `calibrate` and `doctor`
+    seed: int = Field(0, ge=0)
     part_density: Positive = 2700.0
     colors: tuple[tuple[Byte, Byte, Byte], ...] = Field(BARE_METAL, min_length=1)  # of the parts
     spawn: tuple[str, ...] = ()  # shapes and names; by default the parts with a mesh, or else the shapes
+
+
+class EmulatorConfig(Section):
+    """With this section, the real drivers talk to stand-ins that the simulator backs."""
+
+    speed_up: float = Field(10.0, ge=0.1, le=100)  # simulated seconds a second, at most
 
 
 class Cell(Section):
@@ -117,11 +125,13 @@ class Cell(Section):
     gripper: GripperConfig = GripperConfig()
     places: dict[PlaceName, Place] = Field(DEFAULT_PLACES, min_length=1)
     sorting: SortingConfig = SortingConfig()
+    workspace: Region | None = None  # in the world; the tool centre point never leaves it
     fixtures: tuple[Fixture, ...] = ()
     parts: dict[PartName, PartConfig] = Field(default_factory=dict)
     inspection: InspectionConfig = InspectionConfig()
     recovery: RecoveryConfig = RecoveryConfig()
     simulation: SimulationConfig = SimulationConfig()
+    emulator: EmulatorConfig | None = None
 
     @model_validator(mode="after")
     def _names_are_sound(self) -> Self:
@@ -149,7 +159,7 @@ class Cell(Section):
         """A copy with some settings changed, as in `cell.replace(camera={"sensor": "ideal"})`."""
         settings = self.model_dump()
         for name, new in sections.items():
-            settings[name] = settings.get(name, {}) | new if isinstance(new, dict) else new
+            settings[name] = (settings.get(name) or {}) | new if isinstance(new, dict) else new
         return _validate(settings, "cell")
 
 

@@ -15,3 +15,7 @@ class NotUnderstood(DentpickError):
 
 class MotionError(DentpickError):
     """The arm was asked for a move that it cannot make."""
+
+
+class DeviceError(DentpickError):
+    """A real device failed, refused or fell silent. The message says what to do about it."""

@@ -6,6 +6,9 @@ from typing import Annotated, Literal, Self
 import numpy as np
 from pydantic import Field, model_validator
 
+from dentpick.cell.drivers.cameras import FolderConfig, VizumConfig
+from dentpick.cell.drivers.grippers import DhConfig, RobotiqConfig
+from dentpick.cell.drivers.hikrobot import HikrobotConfig
 from dentpick.cell.settings import AnyCase, Coordinate, Length, PerJoint, Point, Positive, Row, Section, Small
 
 
@@ -19,6 +22,8 @@ class CameraConfig(Section):
     azimuth_deg: float = 0.0
     pose: tuple[Row, Row, Row, Row] | None = None
     viewpoint: Point | None = None
+    vizum: VizumConfig | None = None
+    folder: FolderConfig | None = None
 
     @model_validator(mode="after")
     def _pose_is_rigid(self) -> Self:
@@ -68,6 +73,7 @@ class ArmConfig(Section):
     tool_speed: Positive = 0.6
     tool_acceleration: Positive = 2.0
     jerk_time: Positive = 0.08
+    hikrobot: HikrobotConfig | None = None
 
     @model_validator(mode="after")
     def _limits_make_sense(self) -> Self:
@@ -91,6 +97,9 @@ class GripperConfig(Section):
     finger_length: Small = 0.065
     finger_thickness: Small = 0.008
     palm_size: tuple[Small, Small, Small] = (0.11, 0.045, 0.07)
+    tool_offset: Small | None = None  # from the flange to the middle of the pads, if an adapter adds to it
+    dh: DhConfig | None = None
+    robotiq: RobotiqConfig | None = None
 
     @model_validator(mode="after")
     def _can_grip(self) -> Self:
@@ -98,9 +107,11 @@ class GripperConfig(Section):
             raise ValueError("force must be below force_alarm, or every grip would raise the alarm")
         if self.pad_length > self.finger_length:
             raise ValueError("pad_length cannot exceed finger_length")
+        if self.tool_length < self.finger_length:
+            raise ValueError("tool_offset leaves no room for the fingers")
         return self
 
     @property
     def tool_length(self) -> float:
         """From the flange to the tool centre point, midway between the pads' centres."""
-        return self.palm_size[2] + self.finger_length - self.pad_length / 2
+        return self.tool_offset or self.palm_size[2] + self.finger_length - self.pad_length / 2

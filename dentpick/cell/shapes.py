@@ -26,7 +26,9 @@ def link_solids(arm: ArmConfig) -> list[Solid]:
 
 
 def palm_solid(gripper: GripperConfig) -> Solid:
-    return Solid.box(gripper.palm_size, (0, 0, gripper.palm_size[2] / 2 - gripper.tool_length))
+    """All that lies between the flange and the fingers."""
+    length = gripper.tool_length - gripper.finger_length + gripper.pad_length / 2
+    return Solid.box((*gripper.palm_size[:2], length), (0, 0, length / 2 - gripper.tool_length))
 
 
 def finger_solids(gripper: GripperConfig, side: int, width: float = 0.0) -> list[Solid]:

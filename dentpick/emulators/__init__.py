@@ -1,0 +1,1 @@
+"""The far end of the real drivers, backed by the simulator."""

@@ -1,0 +1,1 @@
+"""Real devices, their commissioning, and the guards and records around them."""

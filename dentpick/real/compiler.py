@@ -1,0 +1,25 @@
+"""Compiling a shared library with the machine's own compiler."""
+
+import os
+import shlex
+import subprocess
+from collections.abc import Sequence
+from pathlib import Path
+
+from dentpick.cell.errors import InputError
+
+
+def compile_library(source: Path, target: Path, options: Sequence[str] = ()) -> Path:
+    """C++, by `$CXX` or else `c++`. The target appears whole or not at all."""
+    compiler, draft = shlex.split(os.environ.get("CXX", "c++")), target.with_suffix(f".{os.getpid()}.part")
+    target.parent.mkdir(parents=True, exist_ok=True)
+    command = [*compiler, "-std=c++17", "-O2", "-shared", "-fPIC", "-pthread", source, "-o", draft, *options]
+    try:
+        subprocess.run(command, check=True, capture_output=True, text=True)
+    except FileNotFoundError as error:
+        raise InputError(
+            f"no C++ compiler: install g++, or name one in CXX ({compiler[0]} was not found)"
+        ) from error
+    except subprocess.CalledProcessError as error:
+        raise InputError(f"{source.name} does not compile:\n{error.stderr.strip()}") from error
+    return draft.replace(target)
