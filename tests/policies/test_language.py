@@ -159,6 +159,8 @@ def insertions(text, word):
     tokens = tokenise(text, (), ())
     words = [token.words for token in tokens]
     for i, token in enumerate(tokens):
+        if token.role == Role.FOR:  # what an inspection looks for filters nothing, negated or not
+            return
         if token.words and token.role not in (Role.FILLER, Role.COMMA):
             yield " ".join([*words[:i], word, *words[i:]])
 
