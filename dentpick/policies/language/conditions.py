@@ -15,6 +15,8 @@ from dentpick.policies.language.roles import (
     where,
 )
 
+_DONT_HARM = "[也都我]?[不别](?!是|存在)[^有带]*[碰撞磕划刮蹭擦伤坏花瘪凹破到损]"
+
 
 def with_conditions_bound(tokens: Tokens) -> Tokens:
     return _with_negations(_with_degrees(_without_interjections(tokens)))
@@ -66,6 +68,13 @@ def _with_negations(tokens: Tokens) -> Tokens:
             "(PICK|WANT) WORD+ COMMA {UNWANTED} HAS? (DAMAGE|STATE) (OR|PLUS|DAMAGE)* DE $",
             meaning(Role.UNWANTED, ""),
         ),
+        # Many words for damage are verbs too: 不要碰红色圆柱 and 不能划伤 say what not to do.
+        (
+            "{(zh:UNWANTED|zh:NOT) DAMAGE} (?!(OR|PLUS|AND|DAMAGE)* DE)",
+            where(_DONT_HARM, refuse(reasons.FORBIDS)),
+        ),
+        ("zh:UNWANTED DAMAGE (ARTICLE|ALL|COUNT|HEAD|COLOR|SHAPED|RANK|SIDE|IT)", refuse(reasons.FORBIDS)),
+        ("(NO|NOT) en:DAMAGE (IT|ARTICLE)", refuse(reasons.FORBIDS)),  # "without scratching it"
         ("UNWANTED", lambda span: refuse(reasons.FORBIDS)(span) if span[0].meaning == "verb" else span),
         (
             "NO ARTICLE DAMAGE AND ARTICLE DAMAGE | NOT STATE AND STATE | (NO|NOT) DAMAGE COMMA DAMAGE",

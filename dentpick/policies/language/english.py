@@ -221,7 +221,7 @@ PHRASES: dict[Role, dict[str, str]] = {
         "bin": "receptacle, tub, pail, carton, cage, bin, basket, bucket, container, crate, tote, chute, "
         "hopper, dumpster, dustbin, wastebasket, trashcan, trash|garbage|waste|scrap can",
         "box": "box",
-        "tray": "tray, pallet, rack",
+        "tray": "tray",
     },
     Role.FOR: {"": "for, by, according to, based on"},
     Role.QUALITY: {
@@ -249,7 +249,9 @@ PHRASES: dict[Role, dict[str, str]] = {
         "without dropping it|them, do not drop it|them",
         "collision_free": "safely, without collision|collisions|colliding, "
         f"avoid|avoiding collision|collisions, without {_HIT} anything else|, do not hit|bump anything",
-        "avoid_defects": f"without touching|gripping the {_FLAW} area|, avoid|avoiding the defect|damage",
+        "avoid_defects": "without touching|gripping the defect|defects|damage|flaw, "
+        f"without touching|gripping the {_FLAW} area, avoid|avoiding the defect|damage, "
+        f"avoid|avoiding the {_FLAW} area",
     },
     Role.FILLER: {
         "": "oi, aside, immediate, way, thank u, thanks mate|buddy, that would be great|nice|good, "

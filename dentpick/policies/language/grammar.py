@@ -83,9 +83,9 @@ def _action(tokens: Tokens, cell: Cell) -> tuple[Action, str | None]:
         return "pick_and_place", place
     if not spans("VERB|WANT", tokens):
         raise NotUnderstood(f'"{words}" has no action such as "pick" or "put"')
-    return "sort" if having(tokens, Role.SORT) else "inspect" if having(
-        tokens, Role.INSPECT
-    ) else "pick", None
+    if having(tokens, Role.SORT):
+        return "sort", None
+    return "inspect" if having(tokens, Role.INSPECT) else "pick", None
 
 
 def _routed(tokens: Tokens, cell: Cell) -> Task:

@@ -74,7 +74,9 @@ class LanguageModel:
         try:
             import aiohttp
         except ImportError as error:
-            raise InputError("a language model needs an HTTP client: pip install 'dentpick[llm]'") from error
+            raise InputError(
+                "a language model needs aiohttp: in dentpick's folder, pip install '.[llm]'"
+            ) from error
         headers = {"Authorization": f"Bearer {key}"} if (key := _key()) else {}
         address, reply = self.url.rstrip("/") + "/chat/completions", b""
         try:
