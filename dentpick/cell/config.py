@@ -104,7 +104,7 @@ class RecoveryConfig(Section):
 
 class SimulationConfig(Section):
     defect_grip_loss: float = Field(1.0, ge=0, le=1)
-    scenario: str = "paper"  # of the scene for `run`, `calibrate` and `doctor`
+    scenario: str = "hidden"  # of the scene for `run`, `calibrate` and `doctor`
     seed: int = Field(0, ge=0)
     part_density: Positive = 2700.0
     colors: tuple[tuple[Byte, Byte, Byte], ...] = Field(BARE_METAL, min_length=1)  # of the parts
@@ -115,6 +115,12 @@ class EmulatorConfig(Section):
     """With this section, the real drivers talk to stand-ins that the simulator backs."""
 
     speed_up: float = Field(10.0, ge=0.1, le=100)  # simulated seconds a second, at most
+    camera_shift: Point = (
+        0.0,
+        0.0,
+        0.0,
+    )  # of the true camera from where the cell file has it, in its own frame
+    camera_turn_deg: tuple[float, float, float] = (0.0, 0.0, 0.0)
 
 
 class Cell(Section):
@@ -150,6 +156,15 @@ class Cell(Section):
         return self.camera, *self.extra_cameras
 
     @property
+    def drivers(self) -> dict[str, bool]:
+        """For each device, whether it is real."""
+        cameras = {
+            f"extra_cameras.{i}" if i else "camera": c.vizum or c.folder for i, c in enumerate(self.cameras)
+        }
+        others = {"arm": self.arm.hikrobot, "gripper": self.gripper.dh or self.gripper.robotiq}
+        return {name: table is not None for name, table in (cameras | others).items()}
+
+    @property
     def spawned(self) -> tuple[str, ...]:
         """The shapes and named parts that the simulator draws its scenes from."""
         meshes = tuple(name for name, part in self.parts.items() if part.mesh)
@@ -157,7 +172,8 @@ class Cell(Section):
 
     def replace(self, **sections: Any) -> "Cell":
         """A copy with some settings changed, as in `cell.replace(camera={"sensor": "ideal"})`."""
-        settings = self.model_dump()
+        settings = self.model_dump(exclude_unset=True)  # a real cell must know what its file left unsaid
+        settings |= self.model_dump(include={"places"} & set(sections))
         for name, new in sections.items():
             settings[name] = (settings.get(name) or {}) | new if isinstance(new, dict) else new
         return _validate(settings, "cell")

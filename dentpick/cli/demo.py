@@ -26,7 +26,6 @@ if TYPE_CHECKING:
     from dentpick.policies.loop import Outcome
 
 DEFAULT_INSTRUCTION = "put the defective cylinder on the left in the bin"
-SCENES_SEARCHED = 100
 
 
 def demo(
@@ -55,7 +54,7 @@ def demo(
     scenario = scenario or ("hidden" if task and task.action in ("sort", "inspect") else "paper")
     out.mkdir(parents=True, exist_ok=True)
 
-    from dentpick.evaluation.episode import Episode, Simulator
+    from dentpick.evaluation.episode import Episode, Simulator, scene_with_match
     from dentpick.evaluation.pictures import Overview, first_look
     from dentpick.evaluation.scenes import painted
 
@@ -63,7 +62,7 @@ def demo(
     wording = (instruction, task) if instruction and task else simulator.scenario.job
     if trial is None:
         kind = "cylinder" if "cylinder" in config.spawned else config.spawned[0]
-        trial = _scene_with_match(
+        trial = scene_with_match(
             simulator, seed, wording := wording or DEFAULT_INSTRUCTION.replace("cylinder", kind), parts
         )
     episode = Episode(simulator, seed, trial, wording, parts)
@@ -112,22 +111,3 @@ def _run_job(episode: "Episode", out: Path) -> tuple["Outcome | None", dict[str,
 
     outcome, record = run_job_episode(episode, keep)
     return next(iter(outcome.picks), None), record
-
-
-def _scene_with_match(simulator: "Simulator", seed: int, wording: "str | Wording", parts: int | None) -> int:
-    """The seed's first scene with what is asked for and another of its shape, so that there is a choice."""
-    from dentpick.evaluation.episode import Episode
-
-    fallback = 0
-    for index in range(SCENES_SEARCHED):
-        episode = Episode(simulator, seed, index, wording, parts)
-        shapes, count = (
-            [workpiece.shape for workpiece in episode.scene.workpieces],
-            episode.instruction.task.count,
-        )
-        matches = episode.instruction.satisfying
-        for match in matches if count == "all" or len(matches) >= count else ():
-            if len(shapes) >= (parts or 5) and shapes.count(shapes[match]) > 1:
-                return index
-            fallback = index
-    return fallback

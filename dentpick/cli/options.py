@@ -39,6 +39,7 @@ Detector = Annotated[
     str | None,
     typer.Option(help="residual, or multicue for the paper's five cues.", show_default="the cell's"),
 ]
+Execute = Annotated[bool, typer.Option("--execute", help="Move the arm. Without this, nothing moves.")]
 NoRecovery = Annotated[bool, typer.Option("--no-recovery", help="One attempt, with no second look.")]
 EverySide = Annotated[
     bool | None,

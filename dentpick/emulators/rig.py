@@ -6,10 +6,12 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Literal, TypeVar
 
+from scipy.spatial.transform import Rotation
+from dentpick.cell.transforms import rigid
 from dentpick.cell.arrays import Array
-from dentpick.cell.config import Cell
+from dentpick.cell.config import Cell, EmulatorConfig
 from dentpick.cell.devices import GripperState
-from dentpick.evaluation.episode import Episode, Simulator
+from dentpick.evaluation.episode import Episode, Simulator, Wording, scene_with_match
 
 Result = TypeVar("Result")
 Command = Literal["move", "stop", "open", "close", "initialise", "sweep"]
@@ -35,19 +37,21 @@ class Rig:
     """Other threads read `snapshot`, and touch the world only through `submit`."""
 
     def __init__(self, cell: Cell) -> None:
-        self._simulator = Simulator(cell, cell.simulation.scenario)
-        self.cell = self._simulator.cell
+        self._simulator = Simulator(_with_camera_moved(cell), cell.simulation.scenario)
+        self.cell, self._speed_up = self._simulator.cell, (cell.emulator or EmulatorConfig()).speed_up
         self._physics = ThreadPoolExecutor(1, "physics")
         self.events: list[Event] = []
         self.on_event: list[Callable[[Event], None]] = []  # called by the device's thread, before it obeys
         self.on_tick: list[Callable[[Snapshot], None]] = []  # called by the physics, every 20 simulated ms
         self.reset()
 
-    def reset(self, index: int = 0, instruction: str | None = None) -> None:
-        """A new scene, with the arm at home and the gripper open."""
+    def reset(self, index: int | None = 0, instruction: str | Wording | None = None) -> None:
+        """A new scene, with the arm at home and the gripper open. With no index, one that suits the order."""
 
         def build() -> None:
-            self.episode = Episode(self._simulator, self.cell.simulation.seed, index, instruction)
+            simulator, seed = self._simulator, self.cell.simulation.seed
+            scene = scene_with_match(simulator, seed, instruction) if index is None else index
+            self.episode = Episode(simulator, seed, scene, instruction)
             self.episode.world.watchers.append(self._tick)
 
         self.submit(build).result()
@@ -78,11 +82,19 @@ class Rig:
         self._take_snapshot()
         for listener in list(self.on_tick):
             listener(self.snapshot)
-        self._due += (self.snapshot.time - before) / (
-            self.cell.emulator.speed_up if self.cell.emulator else 1
-        )
+        self._due += (self.snapshot.time - before) / self._speed_up
         time.sleep(max(self._due - time.monotonic(), 0))  # even a sleep of nothing lets the drivers run
 
     def _take_snapshot(self) -> None:
         world, gripper = self.episode.world, self.episode.gripper
         self.snapshot = Snapshot(world.time, world.joints(), gripper.state(), gripper.held_part())
+
+
+def _with_camera_moved(cell: Cell) -> Cell:
+    """The cell as it truly is."""
+    if cell.emulator is None or not any((*cell.emulator.camera_shift, *cell.emulator.camera_turn_deg)):
+        return cell
+    turn = Rotation.from_rotvec(cell.emulator.camera_turn_deg, degrees=True).as_matrix()
+    return cell.replace(
+        camera={"pose": (cell.camera.T_world_camera @ rigid(turn, cell.emulator.camera_shift)).tolist()}
+    )

@@ -15,7 +15,8 @@ from dentpick.cell.errors import InputError
 from dentpick.cell.scan import Scan
 from dentpick.cell.task import Condition, Location, Shape
 from dentpick.cell.transforms import X, rigid, rotation
-from dentpick.evaluation.episode import Episode, Simulator
+from dentpick.envs.sites import RealSite, SimulatedSite, Site
+from dentpick.sim.camera import lens_of
 from dentpick.perception.inspection import inspect
 from dentpick.policies.attempt import Attempt
 from dentpick.policies.grasps import Grasp
@@ -42,10 +43,15 @@ class PickEnv(gymnasium.Env[Observation, Array]):
     metadata: ClassVar[dict[str, Any]] = {"render_modes": ["rgb_array"], "render_fps": 1}  # type: ignore[misc]
 
     def __init__(
-        self, cell: Cell | str | Path | None = None, scenario: str = "paper", render_mode: str | None = None
+        self,
+        cell: Cell | str | Path | None = None,
+        scenario: str = "paper",
+        render_mode: str | None = None,
+        execute: bool = False,
     ) -> None:
-        self._simulator = Simulator(cell if isinstance(cell, Cell) else load_cell(cell), scenario)
-        self.cell, self.render_mode = self._simulator.cell, render_mode
+        """A cell file that names real devices is simulated, unless `execute` is set."""
+        self._site: Site = RealSite(cell) if execute else SimulatedSite(cell, scenario)
+        self.cell, self.render_mode = self._site.cell, render_mode
         self._fields = {"kind": ("any", *get_args(Shape), *self.cell.parts), **TASK_FIELDS}
         self._fields["place"] = (None, *self.cell.places)
         image = self.cell.camera.height, self.cell.camera.width
@@ -54,6 +60,7 @@ class PickEnv(gymnasium.Env[Observation, Array]):
             rgb=spaces.Box(0, 255, (*image, 3), np.uint8),
             task=spaces.MultiDiscrete([len(values) for values in self._fields.values()]),
         )
+        self._workspace: Workspace | None = None
         self.action_space = spaces.Box(-1, 1, (8,), np.float32)
 
     def reset(
@@ -62,7 +69,7 @@ class PickEnv(gymnasium.Env[Observation, Array]):
         """`options={"instruction": text}` replaces the drawn instruction."""
         super().reset(seed=seed)
         scene_seed = int(self.np_random.integers(2**63)) if seed is None else seed
-        self._episode = Episode(self._simulator, scene_seed, 0, (options or {}).get("instruction"))
+        self._text, self._task = self._site.reset(scene_seed, (options or {}).get("instruction"))
         self._results: list[str] = []
         return self._look()
 
@@ -70,14 +77,10 @@ class PickEnv(gymnasium.Env[Observation, Array]):
         action = np.asarray(action, float)
         if action.shape != (8,) or not np.isfinite(action).all():
             raise InputError("an action is 8 finite numbers between -1 and 1")
-        episode = self._episode
         result = self._attempt(self._grasp_for(np.clip(action, -1, 1))) if action[7] >= 0 else "refused"
         self._results.append(result)
         observation, info = self._look()
-        harm = bool(episode.wrong_parts() or episode.referee.collision or episode.referee.dropped)
-        success = episode.succeeded() or (
-            result == "refused" and not episode.instruction.satisfying and not harm
-        )
+        success, harm = self._site.judge(result)
         terminated = harm or result in ("done", "dropped", "refused")
         truncated = not terminated and len(self._results) >= self.cell.recovery.attempts
         return (
@@ -100,10 +103,10 @@ class PickEnv(gymnasium.Env[Observation, Array]):
     def render(self) -> Any:
         if self.render_mode is None:
             return None
-        return self._simulator.stage.render(self._simulator.world.props()).rgb.copy()
+        return self._images(self._scan)[1]
 
     def close(self) -> None:
-        self._simulator.close()
+        self._site.close()
 
     def _grasp_for(self, action: Array) -> Grasp:
         turn = Rotation.from_rotvec(action[3:6] * math.pi).as_matrix()
@@ -112,42 +115,41 @@ class PickEnv(gymnasium.Env[Observation, Array]):
 
     def _attempt(self, grasp: Grasp) -> str:
         """A grasp with no collision-free route is "blocked", and nothing moves."""
-        workspace, task = self._believed(), self._episode.instruction.task
+        self._scan = self._site.scan_for_pick(self._scan)
+        workspace, task = self._believed(), self._task
         part = workspace.part_nearest(grasp.pose[:3, 3])
-        route = part and RoutePlanner(workspace, part, grasp).plan(task.place)
-        if not route:
+        if part is None:
             return "blocked"
-        return Attempt(self._episode.devices, workspace, task, self._episode.observe).run(
-            route, "slip" in self._results
-        )
+        routes = map(RoutePlanner(workspace, part, grasp).plan, self._site.goals(task, part, workspace))
+        route = next(filter(None, routes), None)
+        return self._site.attempt(route, workspace, task, "slip" in self._results) if route else "blocked"
 
     def _believed(self) -> Workspace:
-        self._workspace: Workspace | None = self._workspace or Workspace.of(
-            inspect(self._scan, self.cell), self.cell
-        )
+        if self._workspace is None or self._workspace.inspection.scan.points is not self._scan.points:
+            self._workspace = Workspace.of(inspect(self._scan, self.cell), self.cell, self._site.stowed)
         return self._workspace
 
     def _look(self) -> tuple[Observation, dict[str, Any]]:
-        self._scan, self._workspace = self._episode.camera.capture(), None
-        scan, instruction = self._scan, self._episode.instruction
+        self._scan = scan = self._site.capture()
         depth, rgb = self._images(scan)
         observation = {
             "depth": np.where(depth < FARTHEST, depth, np.float32(0)),
             "rgb": rgb,
             "task": np.array(
-                [values.index(getattr(instruction.task, name)) for name, values in self._fields.items()]
+                [values.index(getattr(self._task, name)) for name, values in self._fields.items()]
             ),
         }
-        return observation, {"scan": scan, "instruction": instruction.text}
+        return observation, {"scan": scan, "instruction": self._text}
 
     def _images(self, scan: Scan) -> tuple[Array, Array]:
-        """An unordered cloud is drawn over its sensor's field, with 0 where no point falls."""
-        assert scan.colors is not None
-        if scan.grid:
-            return scan.points[:, 2].reshape(scan.grid), scan.colors.reshape(*scan.grid, 3).copy()
-        lens, shape = self._simulator.stage.intrinsics, (self.cell.camera.height, self.cell.camera.width)
+        """An unordered cloud is drawn over the camera's field, with 0 where no point falls."""
+        lens, shape = lens_of(self.cell.camera), (self.cell.camera.height, self.cell.camera.width)
+        colors = np.zeros((len(scan.points), 3), np.uint8) if scan.colors is None else scan.colors
+        if scan.grid == shape:
+            return scan.points[:, 2].reshape(shape).astype(np.float32), colors.reshape(*shape, 3).copy()
         shares = (lens.project(scan.points) + 0.5) / (lens.width, lens.height)
-        column, row = (shares * shape[::-1]).astype(int).T
+        shown = ((shares >= 0) & (shares < 1)).all(axis=1)
+        column, row = (shares[shown] * shape[::-1]).astype(int).T
         depth, rgb = np.zeros(shape, np.float32), np.zeros((*shape, 3), np.uint8)
-        depth[row, column], rgb[row, column] = scan.points[:, 2], scan.colors
+        depth[row, column], rgb[row, column] = scan.points[shown, 2], colors[shown]
         return depth, rgb

@@ -24,6 +24,7 @@ from dentpick.sim.gripper import SimGripper
 from dentpick.sim.world import World
 
 Wording = tuple[str, Task]  # an instruction, and what it was understood to mean
+SCENES_SEARCHED = 100
 DISTURBANCES = ("calibration", "bump", "friction")
 CALIBRATION_SHIFT, CALIBRATION_TURN = 0.003, math.radians(0.5)
 BUMP, FRICTION_LEFT = 0.015, 2 / 3
@@ -123,3 +124,19 @@ class Episode:
         return bool(self.delivered()) and not (
             self.wrong_parts() or self.referee.collision or self.referee.dropped
         )
+
+
+def scene_with_match(
+    simulator: Simulator, seed: int, instruction: str | Wording | None, parts: int | None = None
+) -> int:
+    """The seed's first scene with what is asked for and another of its shape, so that there is a choice."""
+    fallback = 0
+    for index in range(SCENES_SEARCHED):
+        episode = Episode(simulator, seed, index, instruction, parts)
+        shapes = [workpiece.shape for workpiece in episode.scene.workpieces]
+        matches, count = episode.instruction.satisfying, episode.instruction.task.count
+        for match in matches if count == "all" or len(matches) >= count else ():
+            if len(shapes) >= (parts or 5) and shapes.count(shapes[match]) > 1:
+                return index
+            fallback = index
+    return fallback

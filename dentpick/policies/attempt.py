@@ -21,6 +21,7 @@ Phase = Literal["planned", "descending", "lifted", "delivered"]
 Observer = Callable[[Phase, Route], None]
 
 WIDTH_TOLERANCE = 0.005  # between the width planned and the width gripped
+LIFT_OFF = 0.025  # a part that is lost higher up has fallen, and may be anywhere
 STILL = 0.002  # a part that seems to have moved less than this has not
 
 
@@ -50,6 +51,8 @@ class Attempt:
         if result == "done":
             self._notify("lifted", route)
             return self._deliver(route)
+        if result == "dropped":
+            return result
         self._devices.gripper.open(self._opening)
         arm.move_linear(route.hover)
         for joints in [*route.approach[-2::-1], kinematics_of(self._cell).home]:
@@ -102,6 +105,8 @@ class Attempt:
             return "done"
         if gripper.state().contact:  # set it down before letting go
             arm.move_linear(route.grasp.pose, GENTLE_SPEED, self._force_alarm)
+        elif arm.state().T_world_tool[2, 3] - route.grasp.pose[2, 3] > LIFT_OFF:
+            return "dropped"
         return "slip"
 
     def _deliver(self, route: Route) -> Result:
@@ -113,5 +118,5 @@ class Attempt:
         return "done"
 
     def _force_alarm(self) -> bool:
-        force = self._devices.gripper.state().force
-        return force is not None and force > self._cell.gripper.force_alarm
+        state = self._devices.gripper.state()
+        return state.force_source != "commanded" and (state.force or 0.0) > self._cell.gripper.force_alarm

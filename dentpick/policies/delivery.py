@@ -52,6 +52,7 @@ def setting_down(
 ) -> Delivery | None:
     """The part comes down from `over`. The empty gripper leaves by the same way, or else to `above`."""
     kinematics, above = motion.kinematics, over if above is None else above
+    release = motion.off_the_table(release)
     carry, leaving = kinematics.inverse(np.array([over, above]), way_back[-1])
     shortcuts = (way_back[: end + 1] for end in range(len(way_back)))
     way = next((way for way in shortcuts if motion.swing_is_clear(way[-1], carry, holding=True)), None)

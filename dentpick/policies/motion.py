@@ -10,12 +10,14 @@ from dentpick.cell.shapes import gripper_solids, link_solids
 from dentpick.cell.solid import Solid
 from dentpick.cell.transforms import Z, invert, rigid
 from dentpick.perception.parts import Part
+from dentpick.perception.table import inside
 from dentpick.policies.grasps import Grasp, can_descend_to, opening_for
 from dentpick.policies.obstacles import LEAST_CLEARANCE, SPACING, height_above_table
 from dentpick.policies.workspace import PEDESTAL, Workspace
 
 DETOURS = (0.0, 0.1, 0.2)  # extra height to try when the direct way is blocked
 LEVERS = np.array([0.9, 0.9, 0.6, 0.25, 0.25, 0.07])  # roughly how far each joint swings the tool
+LAST_STRETCH = np.linspace(0, 0.08, 9)  # heights above where a part is let go
 BRUSH = 0.0005  # how much nearer than at first a lifted part may seem to come to its neighbours
 WIDEST_SWEEP = 1.2  # of a joint on a straight move; past a quarter turn the wrist may flip on the way back
 
@@ -63,6 +65,8 @@ class Motion:
     def _is_clear(self, joints: Array, holding: bool, touching: bool) -> bool:
         """`touching` lets the fingers near the target; `holding` carries it along."""
         frames, obstacles, target = self.kinematics.frames(joints), self.workspace.obstacles, self.part.id
+        if (limits := self.workspace.cell.workspace) and not inside(limits, frames[:, 7, :3, 3]).all():
+            return False
         palm, *fingers = self._gripper
         movers: list[tuple[list[Solid], int, int | None]] = [
             ([self._links[i]], i, PEDESTAL) for i in range(2, 7)
@@ -84,7 +88,13 @@ class Motion:
         best_yet = np.minimum(np.maximum.accumulate(clearance), LEAST_CLEARANCE)
         return bool((clearance > best_yet - BRUSH).all() and clearance[-1] >= LEAST_CLEARANCE)
 
+    def off_the_table(self, pose: Array) -> Array:
+        """Raised, if a part that has sagged would bring the fingertips too near the table."""
+        lack = LEAST_CLEARANCE + 1e-4 - float(height_above_table(self._gripper, pose[None])[0])
+        return rigid(position=max(lack, 0) * Z) @ pose
+
     def fits_at(self, pose: Array) -> bool:
         """A quick first test of where the part may be let go: there is room, and the arm can get there."""
-        room = self.workspace.obstacles.clearance([*self._gripper, self._held], pose[None], self.part.id)[0]
+        way_down = pose + np.multiply.outer(LAST_STRETCH, rigid(position=Z) - rigid())
+        room = self.workspace.obstacles.clearance([*self._gripper, self._held], way_down, self.part.id).min()
         return bool(room >= LEAST_CLEARANCE and can_descend_to(pose[None], self.kinematics)[0])

@@ -15,11 +15,9 @@ def compile_library(source: Path, target: Path, options: Sequence[str] = ()) -> 
     target.parent.mkdir(parents=True, exist_ok=True)
     command = [*compiler, "-std=c++17", "-O2", "-shared", "-fPIC", "-pthread", source, "-o", draft, *options]
     try:
-        subprocess.run(command, check=True, capture_output=True, text=True)
+        subprocess.run(list(map(str, command)), check=True, capture_output=True, text=True)
     except FileNotFoundError as error:
-        raise InputError(
-            f"no C++ compiler: install g++, or name one in CXX ({compiler[0]} was not found)"
-        ) from error
+        raise InputError(f"no C++ compiler {compiler[0]}: install g++, or name another in CXX") from error
     except subprocess.CalledProcessError as error:
         raise InputError(f"{source.name} does not compile:\n{error.stderr.strip()}") from error
     return draft.replace(target)

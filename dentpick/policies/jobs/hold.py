@@ -19,7 +19,7 @@ from dentpick.policies.delivery import GENTLE_GAP, Delivery, delivery_to, settin
 from dentpick.policies.grasps import opening_for
 from dentpick.policies.grip import Grip
 from dentpick.policies.jobs.endings import Ending
-from dentpick.policies.jobs.packing import free_spots
+from dentpick.policies.jobs.packing import Stowage, free_spots
 from dentpick.policies.jobs.showing import ViewPlanner
 from dentpick.policies.loop import EXPLANATIONS
 from dentpick.policies.motion import Motion
@@ -66,14 +66,23 @@ class Hold:
         sag = rigid(as_gripped[:3, :3] @ T_tool_part[:3, :3].T, -creep * Z)
         self._motion = Motion(workspace, route.part, replace(route.grasp, pose=route.grasp.pose @ sag))
 
-    def deliver(self, place: Place, is_gentle: bool) -> Array | None:
-        """How the part has moved in all; None if the place has no room for it, and nothing has moved."""
-        return self._leave(place, free_spots(place, self._route.part.solid, self._workspace), is_gentle)
+    def deliver(self, place: Place, is_gentle: bool, stowage: Stowage) -> Solid | None:
+        """The part where it now rests; None if the place has no room for it, and nothing has moved."""
+        solid = self._route.part.solid
+        spots = free_spots(place, solid, self._workspace)
+        if (delivery := delivery_to(place, spots, self._motion, self._way_back, is_gentle)) is None:
+            return None
+        stowage.add(resting := solid.moved(self._transfer(delivery)))
+        self._set_down(delivery)
+        return resting
 
     def set_aside(self) -> Array | None:
-        """As `deliver`, to a bare spot of the table."""
-        spots = bare_spots(self._route.part, self._workspace)
-        return self._leave(spots[0], np.array([spot.center for spot in spots]), True) if spots else None
+        """On a bare spot of the table, if there is one. Gives how the part has moved in all."""
+        for spot in bare_spots(self._route.part, self._workspace):
+            if delivery := delivery_to(spot, [np.array(spot.center)], self._motion, self._way_back, True):
+                self._set_down(delivery)
+                return self._transfer(delivery)
+        return None
 
     def put_back(self) -> None:
         """Where and as it lay. If no straighter way is clear, the arm retraces its own."""
@@ -96,20 +105,15 @@ class Hold:
         screens = [solid.moved(T_world_tool) for solid in gripper]
         expected = survey.part.at(T_world_tool @ T_tool_part)
         first = replace(self._devices.camera.capture(), T_world_scan=self._workspace.T_world_scan)
-        for scan in with_poses(
-            [first, *(camera.capture() for camera in self._devices.extra_cameras)], self._cell
-        )[::-1]:
+        scans = with_poses([first, *(camera.capture() for camera in self._devices.extra_cameras)], self._cell)
+        for scan in reversed(scans):  # the first camera has the last word on where the part is
             assert scan.T_world_scan is not None
             if view := view_of(expected, scan, scan.T_world_scan, screens, self._cell):
                 survey.add(view)
                 T_tool_part = invert(T_world_tool) @ view.pose
         return T_tool_part
 
-    def _leave(self, place: Place, spots: Array, is_gentle: bool) -> Array | None:
-        delivery = delivery_to(place, spots, self._motion, self._way_back, is_gentle)
-        if delivery is None:
-            return None
-        self._set_down(delivery)
+    def _transfer(self, delivery: Delivery) -> Array:
         return delivery.release @ invert(self._motion.grasp.pose)
 
     def _carry(self, targets: list[Array]) -> None:

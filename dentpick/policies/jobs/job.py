@@ -14,6 +14,7 @@ from dentpick.policies.jobs.agenda import Agenda
 from dentpick.policies.jobs.endings import Ending, Status, place_is_full
 from dentpick.policies.jobs.hold import Hold
 from dentpick.policies.jobs.ledger import Entry, Went
+from dentpick.policies.jobs.packing import Stowage
 from dentpick.policies.jobs.records import PartRecord
 from dentpick.policies.jobs.selector import Selector
 from dentpick.policies.loop import Outcome, pick
@@ -34,9 +35,10 @@ def run_job(
     task: Task,
     on_record: Callable[[PartRecord], None] | None = None,
     observer: Observer | None = None,
+    stowage: Stowage | None = None,
 ) -> JobOutcome:
-    """Carry out any task. The arm must be at home, and places that the camera cannot see must be empty."""
-    return _Job(devices, cell, task, on_record, observer).run()
+    """Carry out any task. The arm must be at home, and unseen places empty but for the `stowage`."""
+    return _Job(devices, cell, task, on_record, observer, stowage or Stowage()).run()
 
 
 class _Job:
@@ -47,11 +49,12 @@ class _Job:
         task: Task,
         on_record: Callable[[PartRecord], None] | None,
         observer: Observer | None,
+        stowage: Stowage,
     ) -> None:
         self._devices, self._cell, self._task = devices, cell, task
         self._on_record, self._observer = on_record, observer
-        self._agenda = Agenda(task, cell)
-        self._selector = Selector(self._agenda, devices.extra_cameras, self._finish)
+        self._agenda, self._stowage = Agenda(task, cell), stowage
+        self._selector = Selector(self._agenda, devices.extra_cameras, stowage, self._finish)
         self._records: list[PartRecord] = []
         self._picks: list[Outcome] = []
 
@@ -113,8 +116,8 @@ class _Job:
         if place is None:
             hold.keep()
             self._finish(entry, "held")
-        elif (moved := hold.deliver(self._cell.places[place], is_gentle)) is not None:
-            entry.place, entry.resting = place, entry.part.solid.moved(moved)
+        elif resting := hold.deliver(self._cell.places[place], is_gentle, self._stowage):
+            entry.place, entry.resting = place, resting
             self._finish(entry, "placed")
         else:
             hold.put_back()

@@ -69,10 +69,6 @@ class Ledger:
         self._cell = cell
         self.entries: list[Entry] = []
 
-    @property
-    def stowed(self) -> list[Solid]:
-        return [entry.resting for entry in self.entries if entry.resting]
-
     def update(self, workspace: Workspace, extra_scans: Sequence[Scan]) -> Look:
         unclaimed, found = list(self.entries), []
         for part in workspace.parts:

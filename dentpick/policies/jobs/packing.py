@@ -1,5 +1,7 @@
 """Where in a bin or tray the next part may go."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from dentpick.cell.arrays import Array
@@ -10,6 +12,16 @@ from dentpick.policies.workspace import Workspace
 
 STEP = 0.015  # between the spots tried in a bin
 ROOM = 0.014  # around a part, for a finger
+
+
+class Stowage:
+    """The parts that have been put in places. Each is added before it is let go."""
+
+    def __init__(self, solids: Iterable[Solid] = ()) -> None:
+        self.solids = list(solids)
+
+    def add(self, solid: Solid) -> None:
+        self.solids.append(solid)
 
 
 def free_spots(place: Place, solid: Solid, workspace: Workspace) -> Array:

@@ -17,7 +17,7 @@ from dentpick.policies.grounding import Choice
 from dentpick.policies.jobs.agenda import Agenda
 from dentpick.policies.jobs.endings import Ending, place_is_full
 from dentpick.policies.jobs.ledger import Entry, Ledger, Look, Went
-from dentpick.policies.jobs.packing import free_spots
+from dentpick.policies.jobs.packing import Stowage, free_spots
 from dentpick.policies.jobs.showing import for_showing
 from dentpick.policies.planning import Plan
 from dentpick.policies.workspace import Workspace
@@ -28,7 +28,11 @@ PARTS_OFFERED = 4  # to each pick; ranking grasps on all of a tray would take lo
 
 class Selector:
     def __init__(
-        self, agenda: Agenda, extra_cameras: Sequence[Camera], finish: Callable[[Entry, Went], None]
+        self,
+        agenda: Agenda,
+        extra_cameras: Sequence[Camera],
+        stowage: Stowage,
+        finish: Callable[[Entry, Went], None],
     ) -> None:
         """`finish` is told of each part that was only to be inspected, once its verdict is in."""
         self._agenda, self._task, self._extra_cameras, self._finish = (
@@ -37,7 +41,7 @@ class Selector:
             extra_cameras,
             finish,
         )
-        self._ledger = Ledger(agenda.cell)
+        self._ledger, self._stowage = Ledger(agenda.cell), stowage
         self._looks: list[Look] = []  # the first, and the latest
         self._stuck: dict[Entry, str] = {}
 
@@ -55,7 +59,7 @@ class Selector:
 
     def __call__(self, scan: Scan, _: Task, cell: Cell) -> Plan:
         scan, *others = with_poses([scan, *(camera.capture() for camera in self._extra_cameras)], cell)
-        workspace = Workspace.of(inspect(scan, cell), cell, self._ledger.stowed)
+        workspace = Workspace.of(inspect(scan, cell), cell, tuple(self._stowage.solids))
         self._looks[1:] = [self._ledger.update(workspace, others)]
         meant, reason = self.meant()
         if len(self._looks) == 1 and (shortage := self._agenda.shortage(self._looks[0])):

@@ -1,0 +1,1 @@
+"""From a cell file to devices: simulated, emulated or real."""

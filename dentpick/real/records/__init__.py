@@ -1,0 +1,1 @@
+"""The record of a run: written as it goes, and replayed offline."""
