@@ -1,0 +1,1 @@
+"""The Vizum line-laser camera, through the vendor's VzNLSDK."""
