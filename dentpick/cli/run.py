@@ -42,7 +42,9 @@ def run(
     stowage, folder = stowage_of(config, cell, emptied or ()), fresh_folder(out)
     with moving(config, order) as session:
         print(f"Recording in {folder}", flush=True)
-        outcome = carry_out(session, order, folder, stowage, lambda part: print(f"  {part.describe()}", flush=True))
+        outcome = carry_out(
+            session, order, folder, stowage, lambda part: print(f"  {part.describe()}", flush=True)
+        )
     if outcome.status != "done":
         complain(outcome.message)
     return int(outcome.status != "done")
@@ -64,7 +66,9 @@ def _show(cell: Cell, order: "Order", folder: Path) -> int:
         for part in result.workspace.parts:
             print(f"  {part.describe()}")
         if result.target and result.grasp:
-            print(f"The first to be gripped would be part {result.target.id}, {result.grasp.width * 1e3:.1f} mm wide.")
+            print(
+                f"The first to be gripped would be part {result.target.id}, {result.grasp.width * 1e3:.1f} mm wide."
+            )
             picture.mark_grasp(result.grasp.pose, result.grasp.width)
         picture.image.save(folder / "scan.png")
     if result.message:
@@ -74,7 +78,8 @@ def _show(cell: Cell, order: "Order", folder: Path) -> int:
 
 
 def replay(
-    record: Annotated[Path, typer.Argument(help="A folder that `run --execute` wrote.")], cell: CellFile = None
+    record: Annotated[Path, typer.Argument(help="A folder that `run --execute` wrote.")],
+    cell: CellFile = None,
 ) -> int:
     """Make a recorded run's decisions again, with no devices. With --cell, under other settings."""
     from dentpick.real.records.replay import replay

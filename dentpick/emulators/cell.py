@@ -20,7 +20,9 @@ class EmulatedCell(ExitStack):
     def __init__(self, cell: Cell) -> None:
         super().__init__()
         if not all(cell.drivers.values()) or any(camera.folder for camera in cell.cameras):
-            raise InputError("[emulator] stands in for Vizum cameras, a Hikrobot arm and a gripper: name all three")
+            raise InputError(
+                "[emulator] stands in for Vizum cameras, a Hikrobot arm and a gripper: name all three"
+            )
         self.cell = cell
 
     def __enter__(self) -> Self:
@@ -43,7 +45,11 @@ class EmulatedCell(ExitStack):
         """The rig's cell has the scenario's furniture, but also the camera where it truly is."""
         settings = self.rig.cell.replace(camera=self.cell.camera).model_dump(exclude_unset=True)
         tables: list[tuple[dict[str, Any], Any]] = [
-            *zip([c["vizum"] for c in (settings["camera"], *settings.get("extra_cameras", ()))], self.cameras, strict=True),
+            *zip(
+                [c["vizum"] for c in (settings["camera"], *settings.get("extra_cameras", ()))],
+                self.cameras,
+                strict=True,
+            ),
             (settings["arm"]["hikrobot"], self.arm),
             (settings["gripper"]["dh" if self.cell.gripper.dh else "robotiq"], self.gripper),
         ]

@@ -94,7 +94,10 @@ class RealSite:
         self._stowage, self._stack = stowage_of(cell, Path(file)), ExitStack()
         folder = fresh_folder(None)
         self._session = session = self._stack.enter_context(moving(cell))
-        self.cell, self._tape = session.cell, Recorder(folder, session.devices, session.cell, self._stowage, None)
+        self.cell, self._tape = (
+            session.cell,
+            Recorder(folder, session.devices, session.cell, self._stowage, None),
+        )
         self._devices = taped(self._tape, self.cell)
 
     @property

@@ -16,4 +16,7 @@ class Ending(Exception):
 
 
 def place_is_full(place: str, entry: Entry) -> Ending:
-    return Ending("full", f'"{place}" has no room in reach for part {entry.number}: empty it, and run again with --emptied')
+    return Ending(
+        "full",
+        f'"{place}" has no room in reach for part {entry.number}: empty it, and run again with --emptied',
+    )

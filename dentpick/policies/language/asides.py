@@ -49,7 +49,7 @@ def _without_fillers(tokens: Tokens) -> Tokens:
         ),
         ("FILLER|CONSTRAINT", drop),
         (
-            "^ (?!.* (NOT|NO|LACK)) .* {ONLY HAS (ARTICLE|COUNT)? DAMAGE"
+            "^ (?!.* (NOT|NO|LACK)) .* {ONLY (HAS|IS)+ (ARTICLE|COUNT)? (DAMAGE|en:CONDITION)"
             "| (HAS|IS|THAT) (ONLY ARTICLE? (DAMAGE|en:CONDITION)|ARTICLE? DAMAGE ONLY)}",
             _exclusive,
         ),

@@ -53,6 +53,11 @@ def with_destinations(tokens: Tokens, cell: Cell) -> Tokens:
             "(OF|RELATION|AT) ARTICLE CONTAINER",
             where("(?!in|at).* box", refuse("may be a part or the bin: say prism, or bin")),
         ),
+        # 托盘里放四个正方体 names its place first.
+        (
+            f"^ {{}} {_LABEL}? NOUN? SCRAP? {_HOLDER} (AMONG|POSTPOSITION) zh:PUT COUNT",
+            lambda _: [Token(Role.INTO)],
+        ),
         # "Dented cube: bin".
         (f"^ {{}} ({_LABEL} NOUN?)? CONTAINER COMMA ~VERB* $", lambda _: [Token(Role.INTO)]),
         (f"^ ~VERB* (HEAD|ONE|DE|ALL) {{COMMA}} ({_LABEL} NOUN?)? {_HOLDER} $", become(Role.INTO)),

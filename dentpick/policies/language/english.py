@@ -112,7 +112,7 @@ PHRASES: dict[Role, dict[str, str]] = {
         "pass inspection|qc, a ok, unflawed, immaculate, mint, in spec, defectless, "
         "passed|passes inspection|qc, defect|damage|flaw|blemish|fault free, "
         "in good|perfect|mint condition|shape",
-        "dent": "dent marked, dimply, dented, dinged, dinted, dimpled, pitted, indented, bashed, dented in",
+        "dent": "dent marked, dimply, dented, dinged, dinted, dimpled, pitted, indented, bashed",
         "scratch": "scuff|scratch marked, abraded, scratched, scuffed, scraped, scored, gouged, scratchy, "
         "grazed",
         "unsure": "unsure, uncertain, doubtful, questionable, borderline, unclear, undetermined, unknown, "
@@ -243,15 +243,15 @@ PHRASES: dict[Role, dict[str, str]] = {
     Role.CONSTRAINT: {
         "gentle": "gently, carefully, slowly, softly, delicately, with care, "
         "be gentle|careful with it|them, be gentle|careful, gentle, careful, "
-        "nice and easy|slow|gentle|slowly, easy does it, handle with care, go slow|easy|slowly, "
+        "nice and easy|slow|gentle|slowly, easy does it, handle it|them| with care, go slow|easy|slowly, "
         "take it slow|easy",
         "stable_grasp": "stably, securely, firmly, with a stable|firm|secure grasp|grip, "
         "without dropping it|them, do not drop it|them",
         "collision_free": "safely, without collision|collisions|colliding, "
         f"avoid|avoiding collision|collisions, without {_HIT} anything else|, do not hit|bump anything",
-        "avoid_defects": "without touching|gripping the defect|defects|damage|flaw, "
-        f"without touching|gripping the {_FLAW} area, avoid|avoiding the defect|damage, "
-        f"avoid|avoiding the {_FLAW} area",
+        "avoid_defects": "without touching|gripping the defect|defects|damage|flaw|dent|scratch, "
+        f"without touching|gripping the {_FLAW} area, avoid|avoiding the defect|defects|damage, "
+        f"avoid|avoiding touching|gripping| the {_FLAW} area",
     },
     Role.FILLER: {
         "": "oi, aside, immediate, way, thank u, thanks mate|buddy, that would be great|nice|good, "
@@ -340,6 +340,7 @@ COMPOUNDS = {
     "defective parts": "rejects, defectives, duds, ngs, fails, failures, scraps",
     "good parts": "keepers",
     "prisms": "boxes",
+    "no defects": "nothing wrong with it|them",
     "undented unscratched": "scratch and|/ dent free, dent and|/ scratch free",
     "good tray": "pass|accept tray|bin|box|area|pile|zone",
     "all parts": "the|this whole|entire batch|bunch, the|this batch, the whole|entire table, this lot",

@@ -23,6 +23,8 @@ def with_phrases_bound(tokens: Tokens) -> Tokens:
         without_criteria(_with_verbs_settled(tokens)),
         # "Bin the cube", "scrap it".
         ("(^|PAUSE) {en:SCRAP|en:CONTAINER} (ARTICLE|IT|ALL|NUMBER|ONE|CONDITION|LACK|RANK)", _discarding),
+        ("^ OKAY? {en:SCRAP|en:CONTAINER} NOUN (IS|THAT|HAS|CONDITION)", _discarding),
+        ("^ OKAY {en:SCRAP|en:CONTAINER} (ARTICLE|ALL)", _discarding),
         ("^ {en:CONTAINER} WORD+ $", _discarding),
         (
             "zh:SIDE DE? AREA | (SIDE|EXTREME) AREA",

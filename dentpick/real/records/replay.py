@@ -56,7 +56,9 @@ class _Player:
     def __init__(self, folder: Path) -> None:
         events = read_events(folder)
         last = events[-1] if events else {}
-        self.ending = last.get("status") or (f"a fault: {last['fault']}" if "fault" in last else "no last word")
+        self.ending = last.get("status") or (
+            f"a fault: {last['fault']}" if "fault" in last else "no last word"
+        )
         # What a job says of its parts after a fault depends on the very instant of that fault.
         while "status" not in last and events and ("decision" in events[-1] or "fault" in events[-1]):
             events.pop()
@@ -74,7 +76,9 @@ class _Player:
         return decode(call, self._events.popleft()["answer"], self._folder)
 
     def decide(self, decision: str, content: dict[str, Any]) -> None:
-        self.decisions += self._expect({"decision": decision} | {k: content[k] for k in SETTLED if k in content})
+        self.decisions += self._expect(
+            {"decision": decision} | {k: content[k] for k in SETTLED if k in content}
+        )
 
     def _expect(self, now: Event) -> bool:
         if self.difference or self.is_spent:
