@@ -1,6 +1,7 @@
 """Any camera whose own software can save scans into a folder."""
 
 import os
+import re
 import signal
 import subprocess
 import tempfile
@@ -19,6 +20,7 @@ from dentpick.real.folder_watch import FolderWatch, Version
 
 POLL = 0.02  # seconds
 TEMPORARY = {".tmp", ".temp", ".part", ".partial"}  # as in scan.tmp.ply
+OPTION = re.compile(r"--(units|intrinsics|depth-scale)")
 
 
 class FolderCamera:
@@ -67,6 +69,7 @@ class _Capture:
             # Until an old file is known to be finished, overwriting it would look like finishing it.
             while busy := [file for file in self._scans(watch.old()) if not watch.is_finished(file)]:
                 self._pause(f"{busy[0].path.name} keeps changing: stop whatever else writes it")
+            time.sleep(POLL)  # files are dated by a coarse clock, which must pass the request first
             with _running(config.trigger) as has_succeeded:
                 while not has_succeeded():
                     self._pause(f"{config.trigger[0]} did not end: check camera.folder.trigger")
@@ -100,9 +103,7 @@ class _Capture:
             try:
                 scan = read_scan(file.path, **options)
             except InputError as error:  # its writer may only have paused
-                self._refusals[file] = (
-                    str(error).replace("--depth-scale", "--depth_scale").replace(" --", " camera.folder.")
-                )
+                self._refusals[file] = OPTION.sub(_as_setting, str(error))
                 continue
             self._watch.look()
             if file in self._watch.new():  # it did not change while it was read
@@ -113,6 +114,10 @@ class _Capture:
         for file in self._scans(self._watch.new()):
             return self._refusals.get(file, f"{file.path.name} was still being written")
         return f"check that the camera saves files that match {self._config.pattern} there"
+
+
+def _as_setting(option: re.Match[str]) -> str:
+    return f"camera.folder.{option[1].replace('-', '_')}"
 
 
 def _is_scan(path: Path, pattern: str) -> bool:
