@@ -190,3 +190,15 @@ WORDS = st.lists(st.one_of(*map(st.sampled_from, PHRASES_BY_ROLE), st.text(max_s
 def test_words_added_never_change_what_was_asked_for(text, extra):
     task = outcome(" ".join([text, ",", *extra]))
     assert task is None or (task["shape"], task["defect"]) == ("cone", "dent")
+
+
+@pytest.mark.parametrize("name", ["earlier_tests", "held_out"])
+def test_no_labelled_instruction_is_misread(name):
+    rows = [json.loads(line) for line in DEVELOPMENT.with_stem(name).read_text(encoding="utf-8").splitlines()]
+    refused = 0
+    for row in rows:
+        try:
+            assert parse(row["text"]).stated() == row["task"], row["text"]
+        except NotUnderstood:
+            refused += row["task"] is not None
+    assert refused <= 0.03 * len(rows)

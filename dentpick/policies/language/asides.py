@@ -49,6 +49,10 @@ def _without_fillers(tokens: Tokens) -> Tokens:
         ),
         ("FILLER|CONSTRAINT", drop),
         (
+            "(HEAD|ONE|IS|THAT|HAS) {.} ARTICLE? (MODIFIER|NOT|NO)+ AND",
+            where("both", drop),
+        ),  # "both red and dented"
+        (
             "^ (?!.* (NOT|NO|LACK)) .* {ONLY (HAS|IS)+ (ARTICLE|COUNT)? (DAMAGE|en:CONDITION)"
             "| (HAS|IS|THAT) (ONLY ARTICLE? (DAMAGE|en:CONDITION)|ARTICLE? DAMAGE ONLY)}",
             _exclusive,
