@@ -1,7 +1,34 @@
 """Settings of the Hikrobot arm."""
 
-from dentpick.cell.settings import Section
+from ipaddress import IPv4Address
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, Field, ValidationInfo
+
+from dentpick.cell.settings import AnyCase, PerJoint, Positive, Section
+
+
+def _beside_cell_file(path: Path, info: ValidationInfo) -> Path:
+    """It need not exist: the cell file also serves machines that only simulate."""
+    return ((info.context or Path()) / path.expanduser()).resolve()
 
 
 class HikrobotConfig(Section):
-    pass
+    shim: Annotated[Path, AfterValidator(_beside_cell_file)] | None = None
+    address: Annotated[str, AfterValidator(lambda text: str(IPv4Address(text)))] | None = None
+    port: int | None = Field(None, ge=1, le=65535)
+    speed_percent: int = Field(10, ge=1, le=100)
+    piece_travel: float = Field(0.15, ge=0.005, le=0.5)  # of the tool, in one queued move
+    piece_sweep_deg: float = Field(45.0, ge=1, le=180)  # of any joint, in one queued move
+    joint_unit: Annotated[Literal["deg", "rad"], AnyCase] = "deg"
+    joint_signs: Annotated[tuple[Literal[1, -1], ...], Field(min_length=6, max_length=6)] = (1,) * 6
+    joint_zeros_deg: PerJoint = (0.0,) * 6  # what the controller reads where our joints are zero
+    flange_rpy_deg: tuple[float, float, float] = (0.0, 0.0, 0.0)  # the controller's flange frame, in ours
+    agreement: float = Field(0.002, gt=0, le=0.01)  # between our flange pose and the controller's
+    agreement_deg: float = Field(0.5, gt=0, le=1.5)  # any looser, and a wrong sign could pass its check
+    settle_samples: int = Field(5, ge=1, le=100)
+    status_timeout: Positive = 1.0
+    call_timeout: Positive = 5.0
+    stall_timeout: Positive = 2.0
+    piece_timeout: Positive = 120.0
