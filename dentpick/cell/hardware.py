@@ -1,15 +1,18 @@
 """The cell file's sections for the camera, the arm and the gripper."""
 
 import math
-from typing import Annotated, Literal, Self
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
 
 import numpy as np
-from pydantic import Field, model_validator
+from pydantic import Field, ValidationInfo, model_validator
 
 from dentpick.cell.drivers.cameras import FolderConfig, VizumConfig
 from dentpick.cell.drivers.grippers import DhConfig, RobotiqConfig
 from dentpick.cell.drivers.hikrobot import HikrobotConfig
-from dentpick.cell.settings import AnyCase, Coordinate, Length, PerJoint, Point, Positive, Row, Section, Small
+from dentpick.cell.errors import InputError
+from dentpick.cell.measured import Calibration, Pose, SensorNoise, load_calibration
+from dentpick.cell.settings import AnyCase, Coordinate, Length, PerJoint, Point, Positive, Section, Small
 
 
 class CameraConfig(Section):
@@ -20,24 +23,30 @@ class CameraConfig(Section):
     mount_height: Length = 0.8
     tilt_deg: float = Field(30.0, ge=0, le=70)
     azimuth_deg: float = 0.0
-    pose: tuple[Row, Row, Row, Row] | None = None
+    pose: Pose | None = None
+    calibration: Calibration | None = None  # given as a file's name; its pose replaces `pose`
+    noise: SensorNoise | None = None
     viewpoint: Point | None = None
     vizum: VizumConfig | None = None
     folder: FolderConfig | None = None
 
+    @model_validator(mode="before")
+    @classmethod
+    def _read_calibration(cls, settings: Any, info: ValidationInfo) -> Any:
+        """A file's name gives way to its contents, so that a stored cell needs no file."""
+        file = settings.get("calibration") if isinstance(settings, dict) else None
+        if not isinstance(file, str | Path):
+            return settings
+        try:
+            calibration = load_calibration((info.context or Path()) / Path(file).expanduser())
+        except InputError as error:
+            raise ValueError(f"calibration: {error}") from error
+        return settings | {"calibration": calibration, "pose": calibration.pose}
+
     @model_validator(mode="after")
-    def _pose_is_rigid(self) -> Self:
-        if self.pose is not None:
-            T = np.array(self.pose)
-            R = T[:3, :3]
-            if (
-                not np.allclose(R @ R.T, np.eye(3), atol=1e-3)
-                or np.linalg.det(R) < 0
-                or any(T[3] != (0, 0, 0, 1))
-            ):
-                raise ValueError(
-                    "pose must be a rotation and a translation, with [0, 0, 0, 1] as its last row"
-                )
+    def _calibration_gave_a_pose(self) -> Self:
+        if self.calibration and self.pose is None:
+            raise ValueError("calibration must be the name of a file that `dentpick calibrate` wrote")
         return self
 
     @property

@@ -20,6 +20,11 @@ BRUSH = 0.0005  # how much nearer than at first a lifted part may seem to come t
 WIDEST_SWEEP = 1.2  # of a joint on a straight move; past a quarter turn the wrist may flip on the way back
 
 
+def swing(start: Array, end: Array) -> Array:
+    """The joints along a joint move, close enough together for nothing to slip between them."""
+    return np.linspace(start, end, math.ceil(np.linalg.norm((end - start) * LEVERS) / SPACING) + 2)
+
+
 class Motion:
     """Checks moves for one grasp on one part."""
 
@@ -47,8 +52,7 @@ class Motion:
     def swing_is_clear(self, start: Array, end: Array, holding: bool = False, gone: bool = False) -> bool:
         if np.isnan(start).any() or np.isnan(end).any():
             return False
-        samples = math.ceil(np.linalg.norm((end - start) * LEVERS) / SPACING) + 2
-        return self._is_clear(np.linspace(start, end, samples), holding, touching=holding or gone)
+        return self._is_clear(swing(start, end), holding, touching=holding or gone)
 
     def line(self, start: Array, goal: Array, holding: bool = False) -> Array | None:
         """The joints at the end of a straight move to or from the target, if it is clear."""

@@ -45,7 +45,7 @@ class Workspace:
         points = {part.id: part.solid.surface(SPACING)[0] for part in parts}
         points[DEBRIS] = thinned(apply(T_world_scan, inspection.debris), SPACING / 2)
         if claimed is not None:
-            points |= _fixed_points(cell.model_dump_json())
+            points |= fixed_points(cell.model_dump_json())
         if stowed:
             points[STOWED] = np.concatenate([_skin(solid) for solid in stowed])
         obstacles = Obstacles(points)
@@ -93,7 +93,7 @@ def _skin(solid: Solid) -> Array:
 
 
 @lru_cache(maxsize=4)
-def _fixed_points(cell_json: str) -> dict[int, Array]:
+def fixed_points(cell_json: str) -> dict[int, Array]:
     cell = Cell.model_validate_json(cell_json)
     kinematics = kinematics_of(cell)
     pedestal = map(

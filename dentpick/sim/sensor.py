@@ -7,10 +7,10 @@ import numpy as np
 from scipy.special import ndtri
 
 from dentpick.cell.arrays import Array, kernel
+from dentpick.cell.measured import REFERENCE_RANGE
 from dentpick.cell.scan import Scan
 from dentpick.sim.raster import Frame, unpacked
 
-REFERENCE_RANGE = 0.92  # where `noise` holds: the middle of the default cell's table
 CORRELATED_SHARE = 0.3  # of the variance; it is blurred over 3×3 pixels
 EDGE_JUMP = 0.008  # a depth step between neighbours that can throw a flying pixel
 # Indexed by 16 fresh random bits a pixel, which is several times quicker than drawing Gaussians.

@@ -12,9 +12,10 @@ from dentpick.cell.distance import BOX
 from dentpick.cell.kinematics import JOINT_AXES, kinematics_of
 from dentpick.cell.shapes import finger_solids, fixture_solids, link_solids, palm_solid
 from dentpick.cell.solid import Solid
-from dentpick.cell.transforms import Z, invert
+from dentpick.cell.transforms import Z, apply, invert
 from dentpick.objects.workpiece import Workpiece
 from dentpick.sim.bullet import Bullet, body_frame, position_and_quaternion, pybullet
+from dentpick.sim.sphere import Operator, Sphere
 from dentpick.sim.stage import TABLE, Prop, robot_props
 
 STEP = 1 / 200
@@ -108,6 +109,16 @@ class World:
         self.bullet.resetBasePositionAndOrientation(
             self.parts[index], (position + shift).tolist(), quaternion
         )
+
+    def hand_over_sphere(self, diameter: float, offset: Sequence[float] = (0.0, 0.002, 0.003)) -> None:
+        """Hold a sphere between the open fingers, `offset` from the tool centre point, until they grip it."""
+        sphere = Sphere.at(apply(self.tool_pose(), np.array(offset)), diameter)
+        operator = Operator(
+            self.bullet, self.robot, ARM_JOINTS[-1], sphere, self.cell.simulation.part_density
+        )
+        self.workpieces.append(sphere)
+        self.parts.append(operator.body)
+        self.watchers.append(operator.watch)
 
     def set_friction(self, index: int, factor: float) -> None:
         self.bullet.changeDynamics(self.parts[index], -1, lateralFriction=factor)
