@@ -7,7 +7,7 @@ import typer
 
 from dentpick import __version__
 from dentpick.cell.errors import DentpickError, InputError
-from dentpick.cli import demo, parse, scans, trials
+from dentpick.cli import commissioning, demo, parse, runs, scans, shim, trials
 from dentpick.cli.options import complain
 
 app = typer.Typer(
@@ -15,7 +15,10 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for command in demo.demo, trials.trials, scans.inspect, scans.plan, parse.parse:
+for command in (
+    *(demo.demo, trials.trials, scans.inspect, scans.plan, parse.parse),
+    *(runs.run, runs.replay, commissioning.doctor, commissioning.calibrate, shim.build_shim),
+):
     app.command()(command)
 
 

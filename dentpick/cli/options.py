@@ -15,6 +15,7 @@ FORMAT_VERSION = 1
 CellFile = Annotated[
     Path | None, typer.Option("--cell", help="A TOML cell file.", show_default="the default cell")
 ]
+RequiredCell = Annotated[Path, typer.Option("--cell", help="A TOML cell file.")]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object a line.")]
 Seed = Annotated[int, typer.Option(min=0, help="One seed always gives the same trials.")]
 SCENARIO_HELP = "paper, disturbed, clutter, hidden or tray."

@@ -41,6 +41,9 @@ class EmulatedCell(ExitStack):
         self.rig.reset(None if order else 0, order)
         return self.rig.episode
 
+    def hand_over_sphere(self, diameter: float) -> None:
+        self.rig.submit(lambda: self.rig.episode.world.hand_over_sphere(diameter)).result()
+
     def _pointed_here(self) -> Cell:
         """The rig's cell has the scenario's furniture, but also the camera where it truly is."""
         settings = self.rig.cell.replace(camera=self.cell.camera).model_dump(exclude_unset=True)

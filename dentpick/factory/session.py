@@ -1,8 +1,8 @@
 """Devices that are ready to move: the same loop runs on them, whatever they are."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from dentpick.cell.config import Cell
@@ -26,7 +26,13 @@ class Session:
     cell: Cell
     devices: Devices
     interlock: Interlock
-    truth: "Episode | None"  # unless the hardware is real
+    verify_joints: Callable[[], None] = lambda: None
+    hand_over_sphere: Callable[[float], None] = lambda diameter: None  # at a real cell, a person does
+
+    def go_home(self) -> None:
+        """From near it, once every joint has been seen to turn the right way."""
+        self.interlock.call(self.verify_joints)
+        self.devices.arm.move_joints(kinematics_of(self.cell).home)
 
 
 def is_real(cell: Cell) -> bool:
@@ -35,19 +41,22 @@ def is_real(cell: Cell) -> bool:
 
 @contextmanager
 def moving(cell: Cell, order: Order | None = None, calibrated: bool = True) -> Iterator[Session]:
-    """With the arm at home and the gripper empty. A simulated scene is one that suits the order."""
+    """With the gripper empty and, if `calibrated`, the arm at home. A simulated scene suits the order."""
     if not is_real(cell):
         with _simulated(cell, order) as episode:
             interlock = Interlock(episode.cell)
-            yield Session(episode.cell, interlock.around(episode.devices, calibrated), interlock, episode)
+            devices = interlock.around(episode.devices, calibrated)
+            yield Session(episode.cell, devices, interlock, hand_over_sphere=episode.world.hand_over_sphere)
         return
     require_described(cell, calibrated)
     with Drivers(cell) as drivers:
-        truth = drivers.emulated and drivers.emulated.set_scene(order)
-        yield started(drivers, calibrated, truth)
+        if drivers.emulated:
+            drivers.emulated.set_scene(order)
+        session = started(drivers, calibrated)
+        yield replace(session, hand_over_sphere=drivers.emulated.hand_over_sphere) if drivers.emulated else session
 
 
-def started(drivers: Drivers, calibrated: bool = True, truth: "Episode | None" = None) -> Session:
+def started(drivers: Drivers, calibrated: bool = True) -> Session:
     """All that can be checked without moving is checked first."""
     cell, interlock = drivers.cell, Interlock(drivers.cell)
     with interlock.watching():
@@ -58,11 +67,12 @@ def started(drivers: Drivers, calibrated: bool = True, truth: "Episode | None" =
         arm = drivers.arm(control=True)
         devices = interlock.around(Devices(first, arm, gripper, tuple(others)), calibrated)
         require_at_rest(devices, cell)
+        session = Session(cell, devices, interlock, arm.verify_joints)
         if calibrated:
-            devices.camera.capture()
-            interlock.call(arm.verify_joints)
-            devices.arm.move_joints(kinematics_of(cell).home)
-    return Session(cell, devices, interlock, truth)
+            for camera in devices.camera, *devices.extra_cameras:
+                camera.capture()
+            session.go_home()
+    return session
 
 
 @contextmanager

@@ -3,7 +3,7 @@
 import numpy as np
 
 from dentpick.cell.config import Cell
-from dentpick.cell.devices import Devices
+from dentpick.cell.devices import Arm, Devices
 from dentpick.cell.errors import DeviceError, InputError
 from dentpick.cell.kinematics import kinematics_of
 
@@ -47,7 +47,11 @@ def require_at_rest(devices: Devices, cell: Cell) -> None:
     """After a fault, it is for a person to take the part out and bring the arm home."""
     if devices.gripper.state().contact:
         raise DeviceError("the gripper is holding something: take it out, and run again")
-    offsets = devices.arm.state().joints - kinematics_of(cell).home
+    require_home(devices.arm, cell)
+
+
+def require_home(arm: Arm, cell: Cell) -> None:
+    offsets = arm.state().joints - kinematics_of(cell).home
     if np.abs(offsets).max() > NEAR_HOME:
         worst = int(np.abs(offsets).argmax())
         raise DeviceError(

@@ -30,10 +30,13 @@ def sensor_model(camera: CameraConfig) -> SensorModel | None:
 
 def camera_stage(cell: Cell, camera: CameraConfig | None = None) -> Stage:
     camera = camera or cell.camera
+    return Stage(cell, lens_of(camera), camera.T_world_camera)
+
+
+def lens_of(camera: CameraConfig) -> Intrinsics:
     if camera.sensor == "vizum":
-        return Stage(cell, LENS, camera.T_world_camera)
-    intrinsics = Intrinsics.from_fov(camera.width, camera.height, math.radians(camera.fov_deg))
-    return Stage(cell, intrinsics, camera.T_world_camera)
+        return LENS
+    return Intrinsics.from_fov(camera.width, camera.height, math.radians(camera.fov_deg))
 
 
 class SimCamera:

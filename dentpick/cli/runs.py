@@ -7,7 +7,7 @@ import typer
 
 from dentpick.cell.config import Cell, load_cell
 from dentpick.cli.language import LlmModel, LlmTimeout, LlmUrl, understand
-from dentpick.cli.options import CellFile, Execute, complain
+from dentpick.cli.options import CellFile, Execute, RequiredCell, complain
 
 if TYPE_CHECKING:
     from dentpick.factory.session import Order
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 def run(
     instruction: Annotated[str, typer.Argument(help='For example "sort the parts".')],
-    cell: Annotated[Path, typer.Option(help="A TOML cell file.")],
+    cell: RequiredCell,
     execute: Execute = False,
     emptied: Annotated[
         list[str] | None, typer.Option(help="A place that has been emptied since the last run, or all.")
