@@ -1,17 +1,17 @@
-"""The simulated arm in the controller's own numbers, worked out apart from the driver's conversions."""
+"""The simulated arm in the controller's own numbers, with frames worked out apart from the driver's."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
-from scipy.spatial.transform import Rotation
 
 from dentpick.cell.arrays import Array
 from dentpick.cell.devices import Guard
 from dentpick.cell.kinematics import kinematics_of
 from dentpick.cell.transforms import X, Y, Z, invert, rigid, rotation
 from dentpick.emulators.rig import Rig
+from dentpick.real.hikrobot.conventions import angles_of
 
 ROUNDING = 1e-6
 
@@ -48,7 +48,7 @@ class Mechanism:
         """Six joints, then the flange in the base frame."""
         joints, kinematics = self._rig.snapshot.joints, self._kinematics
         flange = invert(kinematics.T_world_base) @ kinematics.forward(joints) @ self._T_tool_flange
-        angles = Rotation.from_matrix(flange[:3, :3]).as_euler("ZYX", degrees=True)[::-1]
+        angles = angles_of(flange)
         return [*(self._signs * joints + self._zeros) * self._per_radian, *flange[:3, 3] * 1000, *angles]
 
     def reach(self, target: Target, is_halted: Guard) -> bool:

@@ -9,21 +9,23 @@ from scipy.spatial.transform import Rotation
 from dentpick.cell.arrays import Array
 from dentpick.cell.drivers.hikrobot import HikrobotConfig
 from dentpick.cell.kinematics import Kinematics
-from dentpick.cell.transforms import Y, angle_between, invert, rigid, rotation
+from dentpick.cell.transforms import Y, Z, angle_between, invert, rigid, rotation
 
 RADIANS_PER = {"deg": math.pi / 180, "rad": 1.0}
 T_LINK6_FLANGE = rigid(rotation(Y, math.pi / 2))  # z points out of the flange, as the tool's does
-ROLL_PITCH_YAW = "xyz"  # about fixed axes: Rz(yaw) Ry(pitch) Rx(roll)
 
 
 def pose_from(numbers: ArrayLike) -> Array:
-    """From millimetres, and roll, pitch and yaw in degrees."""
+    """From millimetres, and roll, pitch and yaw in degrees: Rz(yaw) Ry(pitch) Rx(roll)."""
     position, angles = np.array(numbers, float).reshape(2, 3)
-    return rigid(Rotation.from_euler(ROLL_PITCH_YAW, angles, degrees=True).as_matrix(), position / 1000)
+    return rigid(Rotation.from_euler("xyz", angles, degrees=True).as_matrix(), position / 1000)
 
 
 def angles_of(T: Array) -> Array:
-    return np.asarray(Rotation.from_matrix(T[:3, :3]).as_euler(ROLL_PITCH_YAW, degrees=True))
+    """Roll, pitch and yaw in degrees. SciPy would warn at a pitch of ±90°, where any yaw will do."""
+    yaw = math.atan2(T[1, 0], T[0, 0])
+    rest = rotation(Z, -yaw) @ T[:3, :3]
+    return np.degrees([math.atan2(-rest[1, 2], rest[1, 1]), math.atan2(-rest[2, 0], rest[0, 0]), yaw])
 
 
 def gap(a: Array, b: Array) -> tuple[float, float]:

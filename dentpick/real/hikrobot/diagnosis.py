@@ -12,7 +12,7 @@ from dentpick.cell.arrays import Array
 from dentpick.cell.hardware import ArmConfig
 from dentpick.cell.kinematics import Kinematics
 from dentpick.cell.transforms import invert
-from dentpick.real.hikrobot.conventions import Conventions, gap, pose_from
+from dentpick.real.hikrobot.conventions import Conventions, angles_of, gap, pose_from
 from dentpick.real.hikrobot.link import Status
 
 LENGTHS = "a1", "a2", "c1", "c2", "c3", "c4"
@@ -98,12 +98,8 @@ class Diagnosis:
         return np.asarray(Rotation.from_matrix(end[:3, :3] @ start[:3, :3].T).as_rotvec())
 
     def _flange_frame(self) -> Iterator[str]:
-        R = (invert(self._expected(self._with(flange_rpy_deg=(0, 0, 0)))[0]) @ self._flanges[0])[:3, :3]
-        # By hand, since SciPy warns at a pitch of ±90°, which is just what another convention may differ by.
-        pitch = math.atan2(-R[2, 0], math.hypot(R[0, 0], R[1, 0]))
-        yaw = math.atan2(R[1, 0], R[0, 0]) if math.cos(pitch) > 1e-3 else 0.0
-        rest = pose_from([0, 0, 0, 0, math.degrees(pitch), math.degrees(yaw)])[:3, :3].T @ R
-        angles = (np.degrees([math.atan2(rest[2, 1], rest[1, 1]), pitch, yaw]).round(2) + 0.0).tolist()
+        turn = invert(self._expected(self._with(flange_rpy_deg=(0, 0, 0)))[0]) @ self._flanges[0]
+        angles = (angles_of(turn.round(4) + 0.0).round(2) + 0.0).tolist()  # adding zero drops its minus sign
         if self._fits(self._with(flange_rpy_deg=angles)):
             yield f"the flange's frame (arm.hikrobot.flange_rpy_deg = {angles})"
 
