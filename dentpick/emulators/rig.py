@@ -11,6 +11,7 @@ from dentpick.cell.transforms import rigid
 from dentpick.cell.arrays import Array
 from dentpick.cell.config import Cell, EmulatorConfig
 from dentpick.cell.devices import GripperState
+from dentpick.objects.workpiece import Workpiece
 from dentpick.evaluation.episode import Episode, Simulator, Wording, scene_with_match
 
 Result = TypeVar("Result")
@@ -45,13 +46,13 @@ class Rig:
         self.on_tick: list[Callable[[Snapshot], None]] = []  # called by the physics, every 20 simulated ms
         self.reset()
 
-    def reset(self, index: int | None = 0, instruction: str | Wording | None = None) -> None:
+    def reset(self, index: int | None = 0, instruction: str | Wording | None = None, parts: list[Workpiece] | None = None) -> None:
         """A new scene, with the arm at home and the gripper open. With no index, one that suits the order."""
 
         def build() -> None:
             simulator, seed = self._simulator, self.cell.simulation.seed
             scene = scene_with_match(simulator, seed, instruction) if index is None else index
-            self.episode = Episode(simulator, seed, scene, instruction)
+            self.episode = Episode(simulator, seed, scene, instruction, parts)
             self.episode.world.watchers.append(self._tick)
 
         self.submit(build).result()

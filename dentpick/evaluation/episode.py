@@ -14,6 +14,8 @@ from dentpick.cell.transforms import apply, invert, rigid, rotation, unit
 from dentpick.evaluation.instructions import Instruction, draw_instruction, satisfying_parts
 from dentpick.evaluation.referee import Referee
 from dentpick.evaluation.scenarios import scenario_named
+from dentpick.evaluation.scenes import Scene
+from dentpick.objects.workpiece import Workpiece
 from dentpick.policies.attempt import Phase
 from dentpick.policies.jobs.agenda import is_job, looks_again
 from dentpick.policies.language import parse
@@ -50,12 +52,18 @@ class Episode:
         seed: int,
         index: int = 0,
         instruction: str | Wording | None = None,
-        parts: int | None = None,
+        parts: int | list[Workpiece] | None = None,
     ) -> None:
-        """Trial `index` of the run with that seed. `instruction` replaces the drawn one, in its scene."""
+        """Trial `index` of the run with that seed. `instruction` replaces the drawn one, in its scene.
+
+        `parts` is how many to draw, or the very parts.
+        """
         self.cell, self.world = cell, world = simulator.cell, simulator.world
         scene_rng, wording_rng, sensor_rng, self._trouble_rng = np.random.default_rng([seed, index]).spawn(4)
-        self.scene = simulator.scenario.draw(cell, simulator.stage, scene_rng, parts)
+        if isinstance(parts, list):
+            self.scene, instruction = Scene(parts, 0), instruction or "inspect everything"
+        else:
+            self.scene = simulator.scenario.draw(cell, simulator.stage, scene_rng, parts)
         workpieces = self.scene.workpieces
         if instruction is None:
             drawn = draw_instruction(workpieces, cell, wording_rng)
