@@ -2,6 +2,7 @@
 
 import argparse
 import math
+from dataclasses import replace
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from dentpick.cell.errors import DentpickError
 from dentpick.cell.transforms import angle_between, apply, invert, rigid, rotation, unit
 from dentpick.evaluation.episode import Episode, Simulator
 from dentpick.real.calibration import CLOSE_PROMPT, calibrate
+from dentpick.sim.camera import SimCamera, camera_stage
 
 CAMERAS = {"laser": {}, "vizum": {"sensor": "vizum", "mount_height": 0.55}}
 # An error of pose is greatest at a corner of the volume in which parts are picked and shown.
@@ -22,14 +24,15 @@ def trial(cell, seed, options):
     truth = cell.camera.T_world_camera @ rigid(
         rotation(axis, math.radians(options.turn)), options.shift * way
     )
-    episode = Episode(Simulator(cell.replace(camera={"pose": truth.tolist()})), seed)
+    episode = Episode(Simulator(cell), seed)
+    camera = SimCamera(episode.world, camera_stage(cell.replace(camera={"pose": truth.tolist()})), rng)
 
     def confirm(question):
         if question == CLOSE_PROMPT:
             episode.world.hand_over_sphere(options.diameter, (0, *rng.uniform(-0.004, 0.004, 2)))
         return True
 
-    result = calibrate(episode.devices, cell, options.diameter, confirm)
+    result = calibrate(replace(episode.devices, camera=camera), cell, options.diameter, confirm)
     assert not episode.referee.collision, episode.referee.collision
     found = result.T_world_camera
     return (

@@ -67,6 +67,5 @@ for name, preset in PRESETS.items():
     results = [measure_sensor([camera.capture()]).model_dump(exclude_none=True) for camera in cameras]
     for figure in results[0]:
         values, scale = [each[figure] for each in results], 100 if figure == "dropout" else 1000
-        print(
-            f"{name} {figure}: {getattr(preset, figure, 0) * scale:.3f} measured as {min(values) * scale:.3f} to {max(values) * scale:.3f}"
-        )
+        true, low, high = np.multiply([getattr(preset, figure, 0), min(values), max(values)], scale)
+        print(f"{name} {figure}: {true:.3f} measured as {low:.3f} to {high:.3f}")

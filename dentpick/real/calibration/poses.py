@@ -28,20 +28,20 @@ TURN_WORTH = 0.03  # the distance that a radian of the wrist counts as, in sprea
 
 
 def calibration_poses(cell: Cell, diameter: float, camera: int = 0) -> list[ArmState]:
-    """In the order visited. The moves from home, through them all and back home are clear."""
+    """In the order visited. Every move from home, through them and back is clear."""
     if not 0 <= camera < len(cell.cameras):
         raise InputError(f"there is no camera {camera}: the cell has {len(cell.cameras)}, numbered from 0")
     if not SMALLEST_SPHERE <= diameter <= cell.gripper.stroke - JAW_ROOM:
         raise InputError(
-            f"the sphere's diameter must be from {SMALLEST_SPHERE:g} to {cell.gripper.stroke - JAW_ROOM:g} m, "
+            f"the diameter must be from {SMALLEST_SPHERE:g} to {cell.gripper.stroke - JAW_ROOM:g} m, "
             f"not {diameter:g}"
         )
     poses = poses_before(cell.cameras[camera].T_world_camera, cell, diameter, camera)
     if len(poses) < FEWEST_SIGHTINGS:
         raise InputError(
-            f"only {len(poses)} safe poses are in the camera's view, and {FEWEST_SIGHTINGS} are needed: check "
-            "the camera's rough pose, `workspace`, `fixtures` and `inspection.nearest_look`, and that at home "
-            f"the gripper is in the workspace and {HEADROOM:g} m or more above the table"
+            f"only {len(poses)} safe poses are in the camera's view, and {FEWEST_SIGHTINGS} are needed: "
+            "check the camera's rough pose, `workspace`, `fixtures` and `inspection.nearest_look`, and that "
+            f"at home the gripper is in the workspace and {HEADROOM:g} m or more above the table"
         )
     return poses
 

@@ -54,7 +54,8 @@ def judge(tools: list[Array], balls: list[Ball], diameter: float, poses: int) ->
         )
     if abs(measured / diameter - 1) > DIAMETER_TOLERANCE:
         raise DentpickError(
-            f"the sphere measures {measured * 1e3:.1f} mm across, not {diameter * 1e3:.1f}: correct its diameter"
+            f"the sphere measures {measured * 1e3:.1f} mm across, not {diameter * 1e3:.1f}: "
+            "correct its diameter"
         )
     pose, offset = solve(sightings)
     calibration = Calibration(

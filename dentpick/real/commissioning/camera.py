@@ -11,9 +11,10 @@ from dentpick.cell.scan import Scan
 from dentpick.cell.transforms import apply
 from dentpick.perception.table import Table, find_table
 from dentpick.perception.view import point_pitch
-from dentpick.real.bump import ADVICE, NEAR_TABLE, fixture_sights, table_fit
+from dentpick.real.bump import ADVICE, NEAR_TABLE, calibrated_pose, table_fit
 from dentpick.real.clouds import finite_points, typical_range, unusable
 from dentpick.real.commissioning.findings import Finding
+from dentpick.real.fixtures import fixture_sights
 
 LEAST_SEEN = 200  # points on a fixture for it to show a shift
 SCRATCH_TO_NOISE = 3.5  # roughly how deep a scratch must be to be found
@@ -54,7 +55,7 @@ def check_calibration(cell: Cell, camera: int = 0) -> Finding:
 
 
 def check_table(scan: Scan, cell: Cell, camera: int = 0) -> Finding:
-    fit = table_fit(scan, cell, camera)
+    fit = table_fit(scan, calibrated_pose(scan, cell, camera), cell)
     if fit and not fit.is_off:
         return Finding("table", "ok", str(fit))
     problem = fit or f"no table is within {NEAR_TABLE * 1e3:.0f} mm of where it should be"
@@ -67,7 +68,7 @@ def check_table(scan: Scan, cell: Cell, camera: int = 0) -> Finding:
 
 
 def check_fixtures(scan: Scan, cell: Cell, camera: int = 0) -> Finding:
-    sights = fixture_sights(scan, cell, camera)
+    sights = fixture_sights(scan, calibrated_pose(scan, cell, camera), cell)
     if wrong := [str(sight) for sight in sights if sight.is_off]:
         advice = f"give its true centre and size, with no margin, or {ADVICE}"
         return Finding("fixtures", "failed", f"{'; '.join(wrong)}: {advice}")

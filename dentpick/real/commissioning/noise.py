@@ -55,6 +55,8 @@ def _measure(scan: Scan) -> _Figures:
         kept = np.abs(residuals) <= 4 * noise
     step = _step(depths)
     rounding = np.mean((step * (depths / REFERENCE_RANGE) ** 2 / growth) ** 2) / 12
+    if rounding > 4 * noise**2:  # the levels were the rows of an exact image
+        step, rounding = 0.0, 0.0
     low, high = np.percentile(warp[kept], [0.5, 99.5])
     is_table = np.abs(apply(table.T_table_scan, scan.points)[:, 2]) < band
     return _Figures(math.sqrt(max(noise**2 - rounding, 0)), (high - low) / 2, step, _dropout(scan, is_table))
