@@ -10,7 +10,8 @@ from dentpick.cell.config import DEFAULT_CELL
 from dentpick.cell.transforms import rigid, rotation, unit
 from dentpick.evaluation.episode import Episode, Simulator
 from dentpick.policies.loop import pick
-from dentpick.real.bump import camera_shift
+from dentpick.real.bump import camera_shift, compare
+from dentpick.real.commissioning.camera import LEAST_SEEN
 from dentpick.real.commissioning.noise import measure_sensor
 from dentpick.sim.sensor import PRESETS
 
@@ -54,6 +55,9 @@ for name, camera in CAMERAS.items():
 
             pick(episode.devices, cell, episode.instruction.task, observer=observe)
         for scan in scans:
+            alarms["(no fixture in view)"] += all(
+                each.seen < LEAST_SEEN for each in compare(scan, cell, 0)[1]
+            )
             for kind, change in CHANGES.items():
                 alarms[kind] += bool(camera_shift(scan, moved(cell, kind, *change, rng)))
         print(

@@ -48,7 +48,7 @@ def test_a_moved_camera_is_recovered(bench, part, camera, shift, degrees):
     assert result.sphere_offset == pytest.approx(OFFSET, abs=0.0003)
     assert len(asked) >= result.poses + 3
     assert rig.arm.state().joints == pytest.approx(HOME, abs=1e-3)
-    assert not (rig.gripper.state().contact or rig.referee.collision or rig.referee.dropped)
+    assert (rig.gripper.state().contact, rig.referee.collision, rig.referee.dropped) == (False, "", False)
 
 
 @pytest.mark.parametrize("refuse_at", [1, 2, 4])

@@ -67,8 +67,6 @@ def test_doctor_names_what_is_wrong(bench, part, true, believed, troubles):
     rig = bench([part("cube")], **{"fixtures": [BLOCK]} | true)
     cell = rig.cell.replace(camera={"pose": rig.cell.camera.T_world_camera.tolist()}).replace(**believed)
     findings = check_camera([rig.camera.capture()], cell)
-    if cell.camera.sensor == "consumer":  # too noisy to judge a fixture by
-        findings = [each for each in findings if each.name not in ("fixtures", "table")]
     assert {each.name: each.status for each in findings if each.status != "ok"} == {
         "calibration": "warning"
     } | troubles

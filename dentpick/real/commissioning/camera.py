@@ -11,10 +11,9 @@ from dentpick.cell.scan import Scan
 from dentpick.cell.transforms import apply
 from dentpick.perception.table import Table, find_table
 from dentpick.perception.view import point_pitch
-from dentpick.real.bump import ADVICE, NEAR_TABLE, calibrated_pose, table_fit
+from dentpick.real.bump import ADVICE, NEAR_TABLE, compare
 from dentpick.real.clouds import finite_points, typical_range, unusable
 from dentpick.real.commissioning.findings import Finding
-from dentpick.real.fixtures import fixture_sights
 
 LEAST_SEEN = 200  # points on a fixture for it to show a shift
 SCRATCH_TO_NOISE = 3.5  # roughly how deep a scratch must be to be found
@@ -55,7 +54,7 @@ def check_calibration(cell: Cell, camera: int = 0) -> Finding:
 
 
 def check_table(scan: Scan, cell: Cell, camera: int = 0) -> Finding:
-    fit = table_fit(scan, calibrated_pose(scan, cell, camera), cell)
+    fit = compare(scan, cell, camera)[0]
     if fit and not fit.is_off:
         return Finding("table", "ok", str(fit))
     problem = fit or f"no table is within {NEAR_TABLE * 1e3:.0f} mm of where it should be"
@@ -68,7 +67,7 @@ def check_table(scan: Scan, cell: Cell, camera: int = 0) -> Finding:
 
 
 def check_fixtures(scan: Scan, cell: Cell, camera: int = 0) -> Finding:
-    sights = fixture_sights(scan, calibrated_pose(scan, cell, camera), cell)
+    sights = compare(scan, cell, camera)[1]
     if wrong := [str(sight) for sight in sights if sight.is_off]:
         advice = f"give its true centre and size, with no margin, or {ADVICE}"
         return Finding("fixtures", "failed", f"{'; '.join(wrong)}: {advice}")
