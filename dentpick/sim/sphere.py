@@ -17,6 +17,7 @@ from dentpick.sim.bullet import Bullet, pybullet
 SEGMENTS = 160  # facets then stray under 0.01 mm from a 25 mm radius
 HAND_FORCE = 5.0  # bears the sphere, and gives way to the fingers
 LOOSE = 0.001
+LIGHTEST = 0.09  # kg; the solver lets a lighter body rattle between the fingers
 ASIDE = (1.1, -0.7)  # a corner of the table
 
 
@@ -40,7 +41,7 @@ class Operator:
     def __init__(self, bullet: Bullet, robot: int, hand: int, sphere: Sphere, density: float) -> None:
         self._bullet, self._robot, self._hand, self._radius = bullet, robot, hand, sphere.solid.edge_radius
         shape = bullet.createCollisionShape(pybullet.GEOM_SPHERE, radius=self._radius)
-        mass = density * 4 / 3 * np.pi * self._radius**3
+        mass = max(density * 4 / 3 * np.pi * self._radius**3, LIGHTEST)
         self.body = int(bullet.createMultiBody(mass, shape, -1, sphere.solid.center.tolist()))
         self._force, self._stage = HAND_FORCE + 9.81 * mass, "offered"
         self._pin(-1, -1, sphere.solid.center)
