@@ -10,7 +10,8 @@ from dentpick.cell.config import DEFAULT_CELL
 from dentpick.cell.transforms import rigid, rotation, unit
 from dentpick.evaluation.episode import Episode, Simulator
 from dentpick.policies.loop import pick
-from dentpick.real.bump import camera_shift
+from dentpick.real.bump import camera_shift, compare
+from dentpick.real.commissioning.camera import LEAST_SEEN
 from dentpick.real.commissioning.noise import measure_sensor
 from dentpick.sim.sensor import PRESETS
 
@@ -54,6 +55,9 @@ for name, camera in CAMERAS.items():
 
             pick(episode.devices, cell, episode.instruction.task, observer=observe)
         for scan in scans:
+            alarms["(no fixture in view)"] += all(
+                each.seen < LEAST_SEEN for each in compare(scan, cell, 0)[1]
+            )
             for kind, change in CHANGES.items():
                 alarms[kind] += bool(camera_shift(scan, moved(cell, kind, *change, rng)))
         print(
@@ -67,6 +71,5 @@ for name, preset in PRESETS.items():
     results = [measure_sensor([camera.capture()]).model_dump(exclude_none=True) for camera in cameras]
     for figure in results[0]:
         values, scale = [each[figure] for each in results], 100 if figure == "dropout" else 1000
-        print(
-            f"{name} {figure}: {getattr(preset, figure, 0) * scale:.3f} measured as {min(values) * scale:.3f} to {max(values) * scale:.3f}"
-        )
+        true, low, high = np.multiply([getattr(preset, figure, 0), min(values), max(values)], scale)
+        print(f"{name} {figure}: {true:.3f} measured as {low:.3f} to {high:.3f}")
