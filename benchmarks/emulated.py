@@ -29,7 +29,9 @@ def pick(cell, index):
         except DentpickError as error:
             message = str(error)
         if not episode.succeeded():
-            print(f'{index}: "{order[0]}": {episode.referee.collision} {message}, wrong: {episode.wrong_parts()}')
+            print(
+                f'{index}: "{order[0]}": {episode.referee.collision} {message}, wrong: {episode.wrong_parts()}'
+            )
         return episode.succeeded(), (Path(folder) / "run.json").exists() and not replay(folder).difference
 
 

@@ -44,7 +44,9 @@ class CameraConfig(Section):
         return settings | {"calibration": calibration, "pose": calibration.pose}
 
     @model_validator(mode="after")
-    def _calibration_gave_a_pose(self) -> Self:
+    def _is_consistent(self) -> Self:
+        if self.vizum and self.folder:
+            raise ValueError("a camera has one driver: `vizum` or `folder`")
         if self.calibration and self.pose is None:
             raise ValueError("calibration must be the name of a file that `dentpick calibrate` wrote")
         return self

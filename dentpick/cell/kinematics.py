@@ -9,6 +9,7 @@ from scipy.spatial.transform import RigidTransform, Rotation
 
 from dentpick.cell.arrays import Array, kernel
 from dentpick.cell.config import Cell
+from dentpick.cell.errors import MotionError
 from dentpick.cell.hardware import ArmConfig
 from dentpick.cell.transforms import X, Y, Z, invert, rigid, rotation, unit
 
@@ -40,6 +41,15 @@ class Kinematics:
 
     def forward(self, joints: Array) -> Array:
         return self.frames(joints)[..., 7, :, :]
+
+    def require_within_limits(self, joints: Array) -> None:
+        if not ((self.lower <= joints) & (joints <= self.upper)).all():
+            raise MotionError(f"joints {np.degrees(joints).round(1).tolist()} are beyond the arm's limits")
+
+    def required_line(self, start: Array, T_world_goal: Array, shares: Array) -> Array:
+        if (joints := self.line(start, T_world_goal, shares)) is None:
+            raise MotionError("the tool cannot follow a straight line to that pose")
+        return joints
 
     def inverse(self, T_world_tool: Array, near: Array) -> Array:
         """For each of N poses the joints within limits that are closest to `near`; NaN if none."""

@@ -20,7 +20,10 @@ Depth = Annotated[float, Field(gt=0, le=0.02)]
 
 
 def _beside_cell_file(path: Path, info: ValidationInfo) -> Path:
-    path = ((info.context or Path()) / path.expanduser()).resolve()
+    return ((info.context or Path()) / path.expanduser()).resolve()
+
+
+def _existing(path: Path) -> Path:
     if not path.is_file():
         raise ValueError(f"no such file: {path}")
     return path
@@ -38,7 +41,9 @@ def _part_name(name: str) -> str:
     return name
 
 
-File = Annotated[Path, AfterValidator(_beside_cell_file)]
+# It need not exist until its driver opens: a machine without the device can still simulate the cell.
+DevicePath = Annotated[Path, AfterValidator(_beside_cell_file)]
+File = Annotated[DevicePath, AfterValidator(_existing)]
 PartName = Annotated[str, AfterValidator(_name), AfterValidator(_part_name)]
 PlaceName = Annotated[str, AnyCase, AfterValidator(_name)]
 

@@ -20,14 +20,20 @@ def doctor(cell: RequiredCell, execute: Execute = False) -> int:
 
     for finding in examine_cell(config, _confirm if execute else None):
         detail, _, more = finding.detail.partition("\n")
-        print(f"{finding.status:8} {finding.name}: {detail}\n{textwrap.indent(more, ' ' * 9)}", end="", flush=True)
+        print(
+            f"{finding.status:8} {finding.name}: {detail}\n{textwrap.indent(more, ' ' * 9)}",
+            end="",
+            flush=True,
+        )
         failed |= finding.status == "failed"
     return int(failed)
 
 
 def calibrate(
     cell: RequiredCell,
-    diameter: Annotated[float, typer.Option(help="Of the matt sphere that the gripper will hold, in metres.")] = 0.04,
+    diameter: Annotated[
+        float, typer.Option(help="Of the matt sphere that the gripper will hold, in metres.")
+    ] = 0.04,
     camera: Annotated[int, typer.Option(min=0, help="0, or the number of one of the extra cameras.")] = 0,
     out: Annotated[Path | None, typer.Option(help="A new file.", show_default="beside the cell file")] = None,
     execute: Execute = False,

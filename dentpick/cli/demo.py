@@ -22,7 +22,7 @@ from dentpick.cli.options import (
 )
 
 if TYPE_CHECKING:
-    from dentpick.evaluation.episode import Episode, Simulator, Wording
+    from dentpick.evaluation.episode import Episode
     from dentpick.policies.loop import Outcome
 
 DEFAULT_INSTRUCTION = "put the defective cylinder on the left in the bin"

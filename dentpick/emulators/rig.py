@@ -7,12 +7,13 @@ from dataclasses import dataclass
 from typing import Literal, TypeVar
 
 from scipy.spatial.transform import Rotation
-from dentpick.cell.transforms import rigid
+
 from dentpick.cell.arrays import Array
 from dentpick.cell.config import Cell, EmulatorConfig
 from dentpick.cell.devices import GripperState
-from dentpick.objects.workpiece import Workpiece
+from dentpick.cell.transforms import rigid
 from dentpick.evaluation.episode import Episode, Simulator, Wording, scene_with_match
+from dentpick.objects.workpiece import Workpiece
 
 Result = TypeVar("Result")
 Command = Literal["move", "stop", "open", "close", "initialise", "sweep"]
@@ -46,7 +47,12 @@ class Rig:
         self.on_tick: list[Callable[[Snapshot], None]] = []  # called by the physics, every 20 simulated ms
         self.reset()
 
-    def reset(self, index: int | None = 0, instruction: str | Wording | None = None, parts: list[Workpiece] | None = None) -> None:
+    def reset(
+        self,
+        index: int | None = 0,
+        instruction: str | Wording | None = None,
+        parts: list[Workpiece] | None = None,
+    ) -> None:
         """A new scene, with the arm at home and the gripper open. With no index, one that suits the order."""
 
         def build() -> None:

@@ -10,18 +10,17 @@ from gymnasium import spaces
 from scipy.spatial.transform import Rotation
 
 from dentpick.cell.arrays import Array
-from dentpick.cell.config import Cell, load_cell
+from dentpick.cell.config import Cell
 from dentpick.cell.errors import InputError
 from dentpick.cell.scan import Scan
 from dentpick.cell.task import Condition, Location, Shape
 from dentpick.cell.transforms import X, rigid, rotation
 from dentpick.envs.sites import RealSite, SimulatedSite, Site
-from dentpick.sim.camera import lens_of
 from dentpick.perception.inspection import inspect
-from dentpick.policies.attempt import Attempt
 from dentpick.policies.grasps import Grasp
 from dentpick.policies.routes import RoutePlanner
 from dentpick.policies.workspace import Workspace
+from dentpick.sim.camera import lens_of
 
 Observation = dict[str, Array]
 TASK_FIELDS = {

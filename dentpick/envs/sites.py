@@ -16,6 +16,7 @@ from dentpick.evaluation.episode import Episode, Simulator
 from dentpick.factory.runs import stowage_of
 from dentpick.factory.session import Order, is_real, moving
 from dentpick.perception.parts import Part
+from dentpick.perception.robust import some
 from dentpick.policies.attempt import Attempt, Phase
 from dentpick.policies.jobs.agenda import Agenda
 from dentpick.policies.jobs.packing import free_spots
@@ -25,7 +26,6 @@ from dentpick.policies.workspace import Workspace
 from dentpick.real.readiness import require_at_rest
 from dentpick.real.records.recorder import Recorder, fresh_folder
 from dentpick.real.records.taped import taped
-from dentpick.perception.robust import some
 
 SPOTS_TRIED = 8
 

@@ -57,7 +57,11 @@ def _camera(drivers: Drivers, index: int, section: str) -> Iterator[Finding]:
 def _gripper(drivers: Drivers, confirm: Confirm | None) -> Iterator[Finding]:
     gripper, stroke = drivers.gripper(), drivers.cell.gripper.stroke
     yield Finding("connection", "ok", "it answers")
-    if not gripper.is_ready and confirm and confirm("Initialising moves the fingers. Is the gripper empty and clear?"):
+    if (
+        not gripper.is_ready
+        and confirm
+        and confirm("Initialising moves the fingers. Is the gripper empty and clear?")
+    ):
         gripper.initialise()
     if not gripper.is_ready:
         yield Finding("state", "failed", f"it is not initialised: see that it is empty, and {NEEDS_EXECUTE}")

@@ -2,21 +2,22 @@
 
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Self
 
 from dentpick.cell.config import Cell
-from dentpick.cell.devices import Camera, Devices
+from dentpick.cell.devices import Camera
 from dentpick.cell.errors import InputError
 from dentpick.cell.hardware import CameraConfig
 from dentpick.cell.scan import Scan
 from dentpick.perception.surroundings import calibration_of
 from dentpick.real.folder_camera import FolderCamera
+from dentpick.real.grippers.base import ModbusGripper
 from dentpick.real.grippers.connect import gripper_for
 from dentpick.real.hikrobot.arm import HikrobotArm
 from dentpick.real.vizum.camera import VizumCamera
 
 if TYPE_CHECKING:
-    from dentpick.emulators.cell import EmulatedCell
+    pass
 
 
 class Drivers(ExitStack):
@@ -45,7 +46,7 @@ class Drivers(ExitStack):
     def arm(self, control: bool) -> HikrobotArm:
         return self.enter_context(HikrobotArm(self.cell, control))
 
-    def gripper(self) -> Any:
+    def gripper(self) -> ModbusGripper:
         return self.enter_context(gripper_for(self.cell.gripper))
 
 

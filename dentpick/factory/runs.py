@@ -3,9 +3,8 @@
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from dentpick.factory.session import Order, Session, is_real
 from dentpick.cell.config import Cell
-from dentpick.real.stowage import StowageFile
+from dentpick.factory.session import Order, Session, is_real
 from dentpick.policies.attempt import Phase
 from dentpick.policies.jobs.job import JobOutcome
 from dentpick.policies.jobs.packing import Stowage
@@ -13,6 +12,7 @@ from dentpick.policies.jobs.records import PartRecord, RecordFolder
 from dentpick.policies.routes import Route
 from dentpick.real.records.recorder import Recorder
 from dentpick.real.records.taped import run_taped_job
+from dentpick.real.stowage import StowageFile
 
 
 def carry_out(

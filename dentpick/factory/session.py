@@ -53,7 +53,11 @@ def moving(cell: Cell, order: Order | None = None, calibrated: bool = True) -> I
         if drivers.emulated:
             drivers.emulated.set_scene(order)
         session = started(drivers, calibrated)
-        yield replace(session, hand_over_sphere=drivers.emulated.hand_over_sphere) if drivers.emulated else session
+        yield (
+            replace(session, hand_over_sphere=drivers.emulated.hand_over_sphere)
+            if drivers.emulated
+            else session
+        )
 
 
 def started(drivers: Drivers, calibrated: bool = True) -> Session:

@@ -7,7 +7,6 @@ from ruckig import ControlInterface, InputParameter, Ruckig, Trajectory
 
 from dentpick.cell.arrays import Array
 from dentpick.cell.devices import ArmState, Guard
-from dentpick.cell.errors import MotionError
 from dentpick.cell.transforms import angle_between
 from dentpick.sim.bullet import pybullet
 from dentpick.sim.world import ARM_JOINTS, STEP, STEPS_PER_TICK, World
@@ -33,9 +32,7 @@ class SimArm:
         self._stopping = True
 
     def move_joints(self, joints: Array, speed: float = 1.0, guard: Guard | None = None) -> bool:
-        kinematics = self._world.kinematics
-        if not ((kinematics.lower <= joints) & (joints <= kinematics.upper)).all():
-            raise MotionError(f"joints {np.degrees(joints).round(1).tolist()} are beyond the arm's limits")
+        self._world.kinematics.require_within_limits(joints)
         return self._follow(np.array([self._commanded, joints]), math.inf, math.inf, speed, guard)
 
     def move_linear(self, T_world_tool: Array, speed: float = 1.0, guard: Guard | None = None) -> bool:
@@ -44,9 +41,7 @@ class SimArm:
         shift = float(np.linalg.norm(T_world_tool[:3, 3] - start[:3, 3]))
         length = max(shift, TURN_RADIUS * angle_between(start, T_world_tool), 1e-6)
         shares = np.linspace(0, 1, math.ceil(length / LINE_SAMPLE) + 1)
-        path = kinematics.line(self._commanded, T_world_tool, shares)
-        if path is None:
-            raise MotionError("the tool cannot follow a straight line to that pose")
+        path = kinematics.required_line(self._commanded, T_world_tool, shares)
         return self._follow(path, config.tool_speed / length, config.tool_acceleration / length, speed, guard)
 
     def _follow(

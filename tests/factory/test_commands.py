@@ -43,14 +43,19 @@ def test_the_example_runs_as_it_is_and_replays(example, tmp_path, capsys):
     assert run(["inspect", f"{out}/scans/00001.npz"]) == 0
     assert "to bin" in capsys.readouterr().out
     strict = tmp_path / "strict.toml"
-    strict.write_text(example.read_text() + "\n[inspection]\nreject_dent_depth = 0.02\nreject_scratch_depth = 0.02")
+    strict.write_text(
+        example.read_text() + "\n[inspection]\nreject_dent_depth = 0.02\nreject_scratch_depth = 0.02"
+    )
     assert run(["replay", out, "--cell", str(strict)]) == 1
     assert run(["run", "--cell", str(example), "--execute", text, "--out", out]) == 2
 
 
 def test_a_cell_file_with_no_drivers_runs_in_the_simulator(tmp_path):
     (tmp_path / "cell.toml").touch()
-    assert run(["run", TEXT, "--cell", str(tmp_path / "cell.toml"), "--execute", "--out", str(tmp_path / "o")]) == 0
+    assert (
+        run(["run", TEXT, "--cell", str(tmp_path / "cell.toml"), "--execute", "--out", str(tmp_path / "o")])
+        == 0
+    )
     assert json.loads((tmp_path / "o/parts.jsonl").read_text().splitlines()[0])["place"] == "bin"
 
 
@@ -62,10 +67,17 @@ def test_without_execute_nothing_moves(attached):
 
 @pytest.mark.parametrize("setting", ["c3", "tool_offset", "finger_length", "pose", "workspace", "fixtures"])
 def test_simulator_defaults_are_refused(example, tmp_path, capsys, setting):
-    patterns = {"pose": r"^pose = \[.*?^\]", "workspace": r"^\[workspace\].*?\n\n", "fixtures": r"^\[\[fix.*?\n\n"}
+    patterns = {
+        "pose": r"^pose = \[.*?^\]",
+        "workspace": r"^\[workspace\].*?\n\n",
+        "fixtures": r"^\[\[fix.*?\n\n",
+    }
     text = re.sub(patterns.get(setting, rf"^{setting} = .*?$"), "", example.read_text(), flags=re.M | re.S)
     (tmp_path / "cell.toml").write_text(text)
-    assert run(["run", TEXT, "--cell", str(tmp_path / "cell.toml"), "--execute", "--out", str(tmp_path / "o")]) == 2
+    assert (
+        run(["run", TEXT, "--cell", str(tmp_path / "cell.toml"), "--execute", "--out", str(tmp_path / "o")])
+        == 2
+    )
     assert setting.replace("pose", "calibration") in capsys.readouterr().err
 
 
@@ -124,7 +136,9 @@ def test_the_password_reaches_no_output(attached, tmp_path, capfd):
     assert command("run", TEXT, "--execute") == 0
     written = [path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()]
     assert len(written) > 5
-    assert not any(emulated.arm.password.encode() in each for each in [*written, *map(str.encode, capfd.readouterr())])
+    assert not any(
+        emulated.arm.password.encode() in each for each in [*written, *map(str.encode, capfd.readouterr())]
+    )
 
 
 def test_doctor_initialises_only_when_told_to(attached, monkeypatch, capsys):
@@ -142,7 +156,9 @@ def test_doctor_initialises_only_when_told_to(attached, monkeypatch, capsys):
 
 def test_calibrate_recovers_a_moved_camera_through_the_real_drivers(quick, as_file, tmp_path, monkeypatch):
     shift, turn = np.array([0.02, -0.01, 0.02]), np.array([3.0, 0.0, 4.0])
-    moved = quick.replace(emulator={"camera_shift": tuple(shift), "camera_turn_deg": tuple(turn), "speed_up": 100})
+    moved = quick.replace(
+        emulator={"camera_shift": tuple(shift), "camera_turn_deg": tuple(turn), "speed_up": 100}
+    )
     file = as_file(moved, tmp_path / "cell.toml")
     monkeypatch.setattr("builtins.input", lambda question: "y")
     assert run(["calibrate", "--cell", file, "--execute", "--out", str(tmp_path / "camera.json")]) == 0

@@ -23,7 +23,10 @@ def cell(request, bench, part, emulate):
         setup = bench(parts)
         return SimpleNamespace(config=setup.cell, devices=setup.devices, world=setup.world, wait=lambda: None)
     drivers = emulate(request.getfixturevalue("quick").replace(gripper=GRIPPERS[request.param]), parts)
-    devices, rig = Devices(drivers.camera(), drivers.arm(control=True), drivers.gripper()), drivers.emulated.rig
+    devices, rig = (
+        Devices(drivers.camera(), drivers.arm(control=True), drivers.gripper()),
+        drivers.emulated.rig,
+    )
     return SimpleNamespace(
         config=drivers.cell, devices=devices, world=rig.episode.world, wait=lambda: rig.submit(int).result()
     )
@@ -58,7 +61,10 @@ def test_moves_end_at_their_targets_and_the_state_is_true(cell):
         assert pose[:3, 3] == pytest.approx(goal[:3, 3], abs=0.0005)
         assert angle_between(pose, goal) < 0.002
     way = (goal - start)[:3, 3]
-    assert np.linalg.norm(np.cross(np.array(path) - start[:3, 3], way / np.linalg.norm(way)), axis=1).max() < 0.001
+    assert (
+        np.linalg.norm(np.cross(np.array(path) - start[:3, 3], way / np.linalg.norm(way)), axis=1).max()
+        < 0.001
+    )
     assert arm.move_joints(arm.state().joints)
 
 

@@ -73,7 +73,10 @@ def run(hardware, folder):
 
 FAULTS = {
     "link lost": (lambda it: it.arm.cut_link(), "link|silent|answer"),
-    "emergency stop": (lambda it: (it.arm.press_emergency_stop(), it.arm.release_emergency_stop()), "emergency"),
+    "emergency stop": (
+        lambda it: (it.arm.press_emergency_stop(), it.arm.release_emergency_stop()),
+        "emergency",
+    ),
     "pendant": (lambda it: it.arm.pendant_takes_control(), "pendant"),
     "bad CRC": (lambda it: setattr(it.gripper, "bad_crcs", 1), "gripper"),
     "SIGTERM": (lambda it: os.kill(os.getpid(), signal.SIGTERM), "SIGTERM"),

@@ -1,25 +1,16 @@
 """Settings of the real cameras."""
 
-from pathlib import Path
 from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, Field, ValidationInfo, model_validator
+from pydantic import Field, model_validator
 
-from dentpick.cell.settings import AnyCase, File, Point, Positive, Section
+from dentpick.cell.settings import AnyCase, DevicePath, File, Point, Positive, Section
 
 Axis = Annotated[Literal["x", "-x", "y", "-y"], AnyCase]
 ColorOrder = Annotated[Literal["argb", "abgr", "rgba", "bgra"], AnyCase]
 Timeout = Annotated[float, Field(gt=0, le=600)]  # the bound catches milliseconds typed for seconds
 Delay = Annotated[float, Field(ge=0, le=600)]
 Text = Annotated[str, Field(min_length=1)]
-
-
-def _from_cell_file(path: Path, info: ValidationInfo) -> Path:
-    return ((info.context or Path()) / path.expanduser()).absolute()
-
-
-# It need not exist until the driver opens: a machine without the device can still simulate the cell.
-DevicePath = Annotated[Path, AfterValidator(_from_cell_file)]
 
 
 class VizumConfig(Section):

@@ -1,21 +1,15 @@
 """Settings of the Hikrobot arm."""
 
 from ipaddress import IPv4Address
-from pathlib import Path
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, Field, ValidationInfo
+from pydantic import AfterValidator, Field
 
-from dentpick.cell.settings import AnyCase, PerJoint, Positive, Section
-
-
-def _beside_cell_file(path: Path, info: ValidationInfo) -> Path:
-    """It need not exist: the cell file also serves machines that only simulate."""
-    return ((info.context or Path()) / path.expanduser()).resolve()
+from dentpick.cell.settings import AnyCase, DevicePath, PerJoint, Positive, Section
 
 
 class HikrobotConfig(Section):
-    shim: Annotated[Path, AfterValidator(_beside_cell_file)] | None = None
+    shim: DevicePath | None = None
     address: Annotated[str, AfterValidator(lambda text: str(IPv4Address(text)))] | None = None
     port: int | None = Field(None, ge=1, le=65535)
     speed_percent: int = Field(10, ge=1, le=100)

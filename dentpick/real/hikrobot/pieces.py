@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from scipy.spatial.transform import Rotation
@@ -39,9 +40,7 @@ class Piece:
 
 
 def joint_pieces(conventions: Conventions, start: Array, goal: Array) -> list[Piece]:
-    kinematics = conventions.kinematics
-    if not ((kinematics.lower <= goal) & (goal <= kinematics.upper)).all():
-        raise MotionError(f"joints {np.degrees(goal).round(1).tolist()} are beyond the arm's limits")
+    conventions.kinematics.require_within_limits(goal)
     path = np.linspace(start, goal, math.ceil(np.abs(goal - start).max() / JOINT_SAMPLE) + 2)
     return [Piece(start + share * (goal - start)) for share in _cuts(conventions, path)[1:]]
 
@@ -51,12 +50,7 @@ def linear_pieces(
 ) -> list[Piece]:
     """The controller keeps its active tool on a line, not ours, so a piece that turns is halved at need."""
     kinematics = conventions.kinematics
-
-    def line(shares: Array) -> Array:
-        if (joints := kinematics.line(start, T_world_goal, shares)) is None:
-            raise MotionError("the tool cannot follow a straight line to that pose")
-        return joints
-
+    line = partial(kinematics.required_line, start, T_world_goal)
     if not np.isfinite(T_world_goal).all():
         raise MotionError("the tool's target is not a pose")
     distance, angle = gap(kinematics.forward(start), T_world_goal)
