@@ -59,6 +59,7 @@ class PickEnv(gymnasium.Env[Observation, Array]):
             rgb=spaces.Box(0, 255, (*image, 3), np.uint8),
             task=spaces.MultiDiscrete([len(values) for values in self._fields.values()]),
         )
+        self._scan: Scan
         self._workspace: Workspace | None = None
         self.action_space = spaces.Box(-1, 1, (8,), np.float32)
 

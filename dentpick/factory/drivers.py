@@ -1,5 +1,6 @@
 """Opening a cell's real drivers, and first the emulators that stand in for the hardware if it asks for them."""
 
+import logging
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Self
@@ -25,14 +26,16 @@ class Drivers(ExitStack):
 
     def __init__(self, cell: Cell) -> None:
         super().__init__()
-        self.cell, self.emulated = cell, None
+        self.cell = cell
+        self.emulated: EmulatedCell | None = None
 
     def __enter__(self) -> Self:
         if self.cell.emulator:
             from dentpick.emulators.cell import EmulatedCell  # late: a real cell needs no simulator
 
-            self.emulated: EmulatedCell | None = self.enter_context(EmulatedCell(self.cell))
+            self.emulated = self.enter_context(EmulatedCell(self.cell))
             self.cell = self.emulated.cell
+            logging.getLogger(__name__).info("every device is emulated: no hardware is reached")
         return self
 
     def camera(self, index: int = 0) -> Camera:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from dentpick.cell.config import Cell
-from dentpick.cell.devices import Camera, Devices
+from dentpick.cell.devices import Camera, Devices, Guard
 from dentpick.cell.errors import DeviceError
 from dentpick.cell.kinematics import kinematics_of
 from dentpick.cell.task import Task
@@ -26,12 +26,12 @@ class Session:
     cell: Cell
     devices: Devices
     interlock: Interlock
-    verify_joints: Callable[[], None] = lambda: None
+    verify_joints: Callable[[Guard], None] = lambda guard: None
     hand_over_sphere: Callable[[float], None] = lambda diameter: None  # at a real cell, a person does
 
     def go_home(self) -> None:
         """From near it, once every joint has been seen to turn the right way."""
-        self.interlock.call(self.verify_joints)
+        self.interlock.call(self.verify_joints, lambda: self.interlock.has_tripped(self.devices.gripper))
         self.devices.arm.move_joints(kinematics_of(self.cell).home)
 
 

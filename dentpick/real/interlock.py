@@ -12,7 +12,7 @@ import numpy as np
 
 from dentpick.cell.arrays import Array
 from dentpick.cell.config import Cell
-from dentpick.cell.devices import Arm, ArmState, Camera, Devices, GripperState, Guard
+from dentpick.cell.devices import Arm, ArmState, Camera, Devices, Gripper, GripperState, Guard
 from dentpick.cell.errors import DeviceError, MotionError
 from dentpick.cell.kinematics import kinematics_of
 from dentpick.cell.scan import Scan
@@ -58,6 +58,11 @@ class Interlock:
             result = function(*arguments)
             self._refuse_if_tripped()  # a library may have swallowed a signal's exception
             return result
+
+    def has_tripped(self, gripper: Gripper) -> bool:
+        """The guard of every move. It raises if the gripper has failed since it was last asked."""
+        gripper.state()
+        return bool(self.cause)
 
     def note_scan(self) -> None:
         self._scanned_at = time.monotonic()
@@ -133,13 +138,10 @@ class _GuardedArm:
         def checked() -> bool:
             if (limits := self.interlock.cell.workspace) and not inside(limits, poses[:, :3, 3]).all():
                 raise MotionError("a move would take the tool out of the cell's workspace")
-            self.devices.gripper.state()  # raises if the gripper has failed since it was last asked
-            return move(target, speed, must_stop)
+            return not must_stop() and move(target, speed, must_stop)
 
         def must_stop() -> bool:
-            if guard is None:
-                self.devices.gripper.state()
-            return bool(self.interlock.cause or (guard and guard()))
+            return self.interlock.has_tripped(self.devices.gripper) or bool(guard and guard())
 
         return self.interlock.call(checked)
 

@@ -30,9 +30,9 @@ def emulate():
     """Drivers on emulated hardware, with parts of a test's own choosing on the table."""
     opened = []
 
-    def start(cell, parts=()):
+    def start(cell, parts):
         opened.append(drivers := Drivers(cell).__enter__())
-        drivers.emulated.rig.reset(parts=list(parts))
+        drivers.emulated.rig.reset(parts=parts)
         return drivers
 
     yield start

@@ -91,7 +91,8 @@ def test_a_wrong_sign_or_unit_is_caught_before_any_pick(attached, quick, capsys,
     assert re.search("sign|unit", capsys.readouterr().err)
     assert not commands(emulated) & {"open", "close"}
     home = kinematics_of(quick).home
-    assert max(np.abs(event.at.joints - home).max() for event in emulated.rig.events) < np.radians(3)
+    reached = [emulated.rig.snapshot, *(event.at for event in emulated.rig.events)]
+    assert max(np.abs(each.joints - home).max() for each in reached) < np.radians(3)
 
 
 @pytest.mark.parametrize("bump", [{"camera_shift": (0.006, 0, 0)}, {"camera_turn_deg": (0.6, 0, 0)}])
@@ -120,8 +121,8 @@ def test_a_bin_is_remembered_from_run_to_run(attached, part):
     assert command("run", TEXT, "--execute", "--emptied", "bin") == 0
 
 
-def test_the_tool_stays_in_the_workspace_and_a_refusal_latches(quick, emulate):
-    session = started(emulate(quick))
+def test_the_tool_stays_in_the_workspace_and_a_refusal_latches(quick, emulate, part):
+    session = started(emulate(quick, [part("cube")]))
     arm = session.devices.arm
     here = arm.state().T_world_tool
     with pytest.raises(MotionError, match="workspace"):

@@ -92,7 +92,7 @@ class HikrobotArm:
         self._require_open()
         return describe(self._stream.fresh().faults & ~SERVO_OFF)
 
-    def verify_joints(self) -> None:
+    def verify_joints(self, guard: Guard | None = None) -> None:
         """Turn every joint about 2° and back. A wrong sign that one pose hides is a fault here."""
         self._require_control()
         with self._faults_latched():
@@ -103,9 +103,9 @@ class HikrobotArm:
             probe = start + np.where(start > (limits.lower + limits.upper) / 2, -PROBE, PROBE)
             self._is_probing = True  # the whole move tells more than the first hint of a mismatch
             try:
-                went = self._move(lambda _: [Piece(probe)], 1.0, None)
+                went = self._move(lambda _: [Piece(probe)], 1.0, guard)
                 diagnosis = self._diagnose(before, self._stream.fresh())
-                if not (went and self._move(lambda _: [Piece(start)], 1.0, None)):
+                if not (went and self._move(lambda _: [Piece(start)], 1.0, guard)):
                     raise DeviceError("the check of the joints was stopped: run it again")
             finally:
                 self._is_probing = False
@@ -196,12 +196,14 @@ class HikrobotArm:
         try:
             yield
         except DeviceError as error:
-            is_first, self._fault = self._fault is None, self._fault or str(error)
+            # An emergency stop also makes calls fail, and is the better explanation.
+            cause = describe(self._link.status().latched) or str(error)
+            is_first, self._fault = self._fault is None, self._fault or cause
             try:
                 self.stop()
             except DeviceError as failure:
                 if is_first:
-                    self._fault = f"{error}. No stop was confirmed, so the queued move may run on: {failure}"
+                    self._fault = f"{cause}. No stop was confirmed, so the queued move may run on: {failure}"
             raise DeviceError(self._fault) from error
         except BaseException:
             with suppress(DeviceError):

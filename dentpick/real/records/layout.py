@@ -40,8 +40,10 @@ def encode(answer: Any, folder: Path, number: int) -> Any:
 
 def save_scan(scan: Scan, path: Path) -> None:
     """As a file that `dentpick inspect` reads."""
-    arrays = {name: value for name, value in vars(scan).items() if value is not None}
-    np.savez(path, **arrays | ({"intrinsics": astuple(scan.intrinsics)} if scan.intrinsics else {}))
+    arrays: dict[str, Any] = {name: value for name, value in vars(scan).items() if value is not None}
+    if scan.intrinsics:
+        arrays["intrinsics"] = astuple(scan.intrinsics)
+    np.savez(path, **arrays)
 
 
 def decode(call: str, answer: Any, folder: Path) -> Any:
@@ -53,7 +55,7 @@ def decode(call: str, answer: Any, folder: Path) -> Any:
             arrays["intrinsics"] = Intrinsics(int(width), int(height), *lens)
         if "grid" in arrays:
             arrays["grid"] = tuple(arrays["grid"].tolist())
-        return Scan(**arrays | {"origin_stated": bool(arrays["origin_stated"])})
+        return Scan(origin_stated=bool(arrays.pop("origin_stated")), **arrays)
     if call == "arm_state":
         return ArmState(**{name: np.array(value) for name, value in answer.items()})
     return GripperState(**answer) if call == "gripper_state" else answer
