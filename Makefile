@@ -22,7 +22,7 @@ $(BIN)/pip:
 	$(PYTHON) -m venv .venv
 
 .venv/.product: pyproject.toml | $(BIN)/pip
-	$(BIN)/pip install --quiet --editable .
+	$(BIN)/pip install --quiet --editable '.[real]'
 	touch $@
 
 .venv/.dev .venv/.open3d: .venv/.%: pyproject.toml | $(BIN)/pip
