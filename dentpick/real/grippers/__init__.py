@@ -1,0 +1,1 @@
+"""Drivers of the grippers that speak Modbus RTU."""
