@@ -17,10 +17,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dentpick.cell.config import DEFAULT_CELL
+from dentpick.cell.devices import Devices
 from dentpick.cell.errors import DeviceError, InputError
 from dentpick.emulators.grippers import GripperEmulator
 from dentpick.emulators.grippers.modbus import with_crc
 from dentpick.emulators.rig import Rig
+from dentpick.policies.loop import pick
 from dentpick.real.grippers.connect import gripper_for
 from dentpick.sim.world import FINGERS
 
@@ -140,13 +142,13 @@ def test_grips_with_the_force_asked_despite_a_lagging_status(station):
     station.offer_cube()
     station.emulator.fingers.status_lag = 0.15
     with station.driver(status_lag=0.3) as gripper:
-        for force in 20, 30:  # the second changes no status at all
+        for force in 20, 23:  # the second changes no status at all
             gripper.close(force)
             state = gripper.state()
             assert (state.contact, state.force, state.force_source) == (True, force, "commanded")
             assert state.width == pytest.approx(CUBE, abs=2 * COUNT)
             station.rig.submit(lambda: station.rig.episode.world.wait(0.5)).result()  # the force builds up
-            assert station.rig.snapshot.gripper.force == pytest.approx(force, rel=0.1)
+            assert station.rig.snapshot.gripper.force == pytest.approx(force, abs=1)
         gripper.open(0.07)
         assert gripper.state() == replace(
             state, width=pytest.approx(0.07, abs=COUNT), contact=False, force=None
@@ -361,3 +363,23 @@ def test_the_port_is_exclusive_until_its_owner_is_killed(station):
         child.kill()
     with station.driver() as gripper:
         assert gripper.state().width == pytest.approx(0.04, abs=COUNT)
+
+
+@both
+def test_a_whole_pick(station):
+    rig = station.rig
+    rig.reset(0)
+    episode = rig.episode
+
+    def on_physics_thread(device, *methods):
+        def relay(name):
+            return lambda *args, **named: rig.submit(lambda: getattr(device, name)(*args, **named)).result()
+
+        return SimpleNamespace(**{name: relay(name) for name in methods})
+
+    arm = on_physics_thread(episode.devices.arm, "move_joints", "move_linear", "state")
+    with station.driver() as gripper:
+        devices = Devices(on_physics_thread(episode.camera, "capture"), arm, gripper)
+        outcome = pick(devices, rig.cell, episode.instruction.task)
+    assert [tried.result for tried in outcome.tries] == ["done"]
+    assert episode.succeeded()

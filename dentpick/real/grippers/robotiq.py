@@ -42,7 +42,7 @@ class RobotiqGripper(ModbusGripper):
 
     def _send_move(self, count: int, force_share: float) -> None:
         speed = round(255 * self._settings.speed_percent / 100)
-        # At a force of 0 the fingers do not follow a part that slips, so a drop would go unseen.
+        # Never 0, as a precaution: a drop shows only if the fingers go on pressing after they stop.
         self._command(ACTIVATE | GO, count, speed, max(1, round(255 * force_share)))
 
     def _send_initialise(self) -> None:
