@@ -137,12 +137,14 @@ class ModbusGripper(ABC):
                 is_fresh |= now.motion == "arrived" and is_there
                 is_still = now.motion != "moving" and abs(now.count - last.count) <= 1
                 if is_fresh and is_still and (is_there or now.motion == "holding"):
-                    return now
+                    break
             last = now
-        self._link.fail(
-            f"the fingers were sent to count {target} and are at {last.count} ({last.motion}) after "
-            f"{self._settings.move_timeout:g} s: check {self.table}.open_count and closed_count"
-        )
+        else:
+            self._link.fail(
+                f"the fingers were sent to count {target} and are at {last.count} ({last.motion}) after "
+                f"{self._settings.move_timeout:g} s: check {self.table}.open_count and closed_count"
+            )
+        return now
 
     def _polls(self) -> Iterator[float]:
         """The seconds waited so far. The last poll begins after the time-out, however slow the others."""
