@@ -29,9 +29,7 @@ def pick(cell, index):
         except DentpickError as error:
             message = str(error)
         if not episode.succeeded():
-            print(
-                f'{index}: "{order[0]}": {episode.referee.collision} {message}, wrong: {episode.wrong_parts()}'
-            )
+            print(f'{index}: "{order[0]}":', episode.referee.collision, message, episode.wrong_parts())
         return episode.succeeded(), (Path(folder) / "run.json").exists() and not replay(folder).difference
 
 

@@ -1,4 +1,4 @@
-"""`dentpick run` and `dentpick replay`: the loop on the cell that a file describes, and again from its record."""
+"""`dentpick run` and `dentpick replay`: the loop on the cell that a file describes, and from its record."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -66,9 +66,7 @@ def _show(cell: Cell, order: "Order", folder: Path) -> int:
         for part in result.workspace.parts:
             print(f"  {part.describe()}")
         if result.target and result.grasp:
-            print(
-                f"The first to be gripped would be part {result.target.id}, {result.grasp.width * 1e3:.1f} mm wide."
-            )
+            print(f"Part {result.target.id} would be gripped first, {result.grasp.width * 1e3:.1f} mm wide.")
             picture.mark_grasp(result.grasp.pose, result.grasp.width)
         picture.image.save(folder / "scan.png")
     if result.message:

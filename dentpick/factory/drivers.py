@@ -1,4 +1,4 @@
-"""Opening a cell's real drivers, and first the emulators that stand in for the hardware if it asks for them."""
+"""Opening a cell's real drivers, and first its emulators if it has any."""
 
 import logging
 from contextlib import ExitStack
@@ -18,7 +18,7 @@ from dentpick.real.hikrobot.arm import HikrobotArm
 from dentpick.real.vizum.camera import VizumCamera
 
 if TYPE_CHECKING:
-    pass
+    from dentpick.emulators.cell import EmulatedCell
 
 
 class Drivers(ExitStack):

@@ -9,7 +9,7 @@ import numpy as np
 from dentpick.cell.devices import Devices
 from dentpick.cell.kinematics import kinematics_of
 from dentpick.cell.task import Task
-from dentpick.cell.transforms import apply, invert
+from dentpick.cell.transforms import Z, apply, invert
 from dentpick.perception.tracking import track
 from dentpick.policies.grasps import opening_for
 from dentpick.policies.grip import GENTLE_SPEED, Grip
@@ -21,7 +21,7 @@ Phase = Literal["planned", "descending", "lifted", "delivered"]
 Observer = Callable[[Phase, Route], None]
 
 WIDTH_TOLERANCE = 0.005  # between the width planned and the width gripped
-LIFT_OFF = 0.025  # a part that is lost higher up has fallen, and may be anywhere
+FALL = 0.035  # pads that lose a part this far above its top did not just slide off it
 STILL = 0.002  # a part that seems to have moved less than this has not
 
 
@@ -105,7 +105,7 @@ class Attempt:
             return "done"
         if gripper.state().contact:  # set it down before letting go
             arm.move_linear(route.grasp.pose, GENTLE_SPEED, self._force_alarm)
-        elif arm.state().T_world_tool[2, 3] - route.grasp.pose[2, 3] > LIFT_OFF:
+        elif arm.state().T_world_tool[2, 3] > route.part.solid.extreme(Z) + FALL:
             return "dropped"
         return "slip"
 

@@ -1,4 +1,4 @@
-"""The guard around real devices. The first fault or signal stops the arm, and nothing is commanded after it."""
+"""The guard around real devices. The first fault or signal stops the arm, and no command follows it."""
 
 import contextlib
 import signal

@@ -55,6 +55,6 @@ def require_home(arm: Arm, cell: Cell) -> None:
     if np.abs(offsets).max() > NEAR_HOME:
         worst = int(np.abs(offsets).argmax())
         raise DeviceError(
-            f"the arm is not at home (joint {worst + 1} is {np.degrees(offsets[worst]):.0f}° off), and no way "
-            "from where it is has been checked: jog it to arm.home_deg with the pendant"
+            f"the arm is not at home (joint {worst + 1} is {np.degrees(offsets[worst]):.0f}° off): "
+            "jog it to arm.home_deg with the pendant"
         )

@@ -9,7 +9,6 @@ from dentpick.sim.world import FINGER_SIDES, FINGERS, STEP, World
 TOUCH_FORCE = 0.5
 STALL_STEPS = 10
 OPENING_FORCE = 40.0
-FORCE_AT_SPEED = 20.0  # the solver builds up force from a motor's speed, and the usual one gives no more
 
 
 class SimGripper:
@@ -31,10 +30,8 @@ class SimGripper:
 
     def close(self, force: float) -> None:
         self.engaged = True
+        self._world.solve_for_grip(force)
         self._move(0.0, force)
-        if force > FORCE_AT_SPEED:
-            self._drive(0.0, force, haste=force / FORCE_AT_SPEED)
-            self._world.wait(STALL_STEPS * STEP)
         self._weaken_pads_on_defects()
 
     def state(self) -> GripperState:
@@ -64,7 +61,7 @@ class SimGripper:
                 return
             last = now
 
-    def _drive(self, width: float, force: float, haste: float = 1.0) -> None:
+    def _drive(self, width: float, force: float) -> None:
         for finger in FINGERS:
             self._world.bullet.setJointMotorControl2(
                 self._world.robot,
@@ -73,7 +70,7 @@ class SimGripper:
                 targetPosition=width / 2,
                 force=force,
                 positionGain=0.5,
-                maxVelocity=haste * self._config.speed / 2,
+                maxVelocity=self._config.speed / 2,
             )
 
     def _weaken_pads_on_defects(self) -> None:

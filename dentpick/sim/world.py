@@ -20,7 +20,7 @@ from dentpick.sim.stage import TABLE, Prop, robot_props
 
 STEP = 1 / 200
 STEPS_PER_TICK = 4  # watchers and guards run once a tick
-SOLVER_ITERATIONS = 40
+SOLVER_ITERATIONS, GENTLE_GRIP, ITERATIONS_A_NEWTON = 40, 15.0, 5
 TABLE_FRICTION = 0.5  # Bullet multiplies the two bodies' coefficients; a part's is 1
 TOUCHING, STACKED = 0.001, 0.005
 ROLLING_FRICTION = 0.0003
@@ -122,6 +122,11 @@ class World:
 
     def set_friction(self, index: int, factor: float) -> None:
         self.bullet.changeDynamics(self.parts[index], -1, lateralFriction=factor)
+
+    def solve_for_grip(self, force: float) -> None:
+        """The solver builds a grip up a little at a time. Cut short, it presses too weakly, and cones creep."""
+        iterations = SOLVER_ITERATIONS if force <= GENTLE_GRIP else round(ITERATIONS_A_NEWTON * force)
+        self.bullet.setPhysicsEngineParameter(numSolverIterations=iterations)
 
     def set_pad_friction(self, finger: int, friction: float) -> None:
         self.bullet.changeDynamics(

@@ -107,7 +107,7 @@ def test_a_fault_stops_everything(hardware, tmp_path, fault, phase):
 def test_a_failed_sweep_stops_everything(hardware, tmp_path, fault, phase):
     camera = hardware.emulated.cameras[0]
     saboteur = Saboteur(hardware.emulated, phase, lambda: setattr(camera, fault, True))
-    with pytest.raises(DeviceError, match="camera|sweep"):
+    with pytest.raises(DeviceError, match=r"camera|sweep"):
         run(hardware, tmp_path)
     camera.hung = False
     saboteur.check(tmp_path)

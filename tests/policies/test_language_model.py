@@ -218,7 +218,7 @@ def test_a_dead_server(capsys):
 
 def test_a_missing_client_gives_the_install_command(server, monkeypatch):
     monkeypatch.setitem(sys.modules, "aiohttp", None)
-    with pytest.raises(InputError, match=r"dentpick\[llm\]"):
+    with pytest.raises(InputError, match=r"pip install .*\[llm\]"):
         ask(server)
 
 

@@ -142,7 +142,7 @@ def test_grips_with_the_force_asked_despite_a_lagging_status(station):
     station.offer_cube()
     station.emulator.fingers.status_lag = 0.15
     with station.driver(status_lag=0.3) as gripper:
-        for force in 20, 23:  # the second changes no status at all
+        for force in 20, 30:  # the second changes no status at all
             gripper.close(force)
             state = gripper.state()
             assert (state.contact, state.force, state.force_source) == (True, force, "commanded")
@@ -326,7 +326,7 @@ def test_missing_and_bad_settings_are_named(make, tmp_path):
 def test_a_missing_library_gives_the_install_command(monkeypatch, tmp_path):
     monkeypatch.setitem(sys.modules, "pymodbus.client", None)
     config = config_of("dh", port=str(tmp_path / "tty"), force_range=(20, 50))
-    with pytest.raises(InputError, match=r"dentpick\[real\]"), gripper_for(config):
+    with pytest.raises(InputError, match=r"pip install .*\[real\]"), gripper_for(config):
         pass
 
 

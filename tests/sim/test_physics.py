@@ -4,8 +4,10 @@ import math
 import numpy as np
 import pytest
 
+from dentpick import parse
 from dentpick.cell.errors import MotionError
 from dentpick.cell.transforms import X, Z, invert, rigid, rotation
+from dentpick.policies.loop import pick
 from dentpick.sim.world import STEP
 
 DOWN = rotation(X, math.pi)
@@ -109,3 +111,13 @@ def test_closing_one_world_leaves_another_working_even_with_its_client_number(be
     gc.collect()
     grip(second)
     assert lifts(second)
+
+
+@pytest.mark.parametrize("force", [12, 20, 45])
+def test_a_real_grippers_force_is_delivered_and_a_cone_does_not_creep_in_it(bench, part, force):
+    setup = bench([part("cone", scale=0.85)], gripper={"force": force, "force_alarm": force + 10})
+    pick(setup.devices, setup.cell, parse("pick the cone"))
+    before = setup.world.solid(0).pose
+    setup.world.wait(10)
+    assert setup.gripper.state().force == pytest.approx(force * 1.118, rel=0.15)  # the flank slopes by 26.6°
+    assert setup.world.solid(0).pose == pytest.approx(before, abs=0.005)

@@ -25,7 +25,7 @@ class Link:
             from pymodbus.client import ModbusSerialClient
             from serial import Serial
         except ImportError as error:
-            raise InputError("a real gripper needs pymodbus: pip install 'dentpick[real]'") from error
+            raise InputError("a real gripper needs pymodbus: pip install '.[real]' in dentpick") from error
         self._port, self._unit, self._timeout = port, settings.unit, settings.timeout
         self._lock = threading.Lock()
         self._failure = ""
