@@ -124,7 +124,7 @@ class World:
         self.bullet.changeDynamics(self.parts[index], -1, lateralFriction=factor)
 
     def solve_for_grip(self, force: float) -> None:
-        """The solver builds a grip up a little at a time. Cut short, it presses too weakly, and cones creep."""
+        """The solver builds a grip up bit by bit. Cut short, it presses too weakly, and cones creep."""
         iterations = SOLVER_ITERATIONS if force <= GENTLE_GRIP else round(ITERATIONS_A_NEWTON * force)
         self.bullet.setPhysicsEngineParameter(numSolverIterations=iterations)
 

@@ -81,6 +81,13 @@ def test_parts_that_a_place_in_view_already_holds_stay_and_are_avoided(bench, pa
     assert do(setup, "put all the cubes in the bin")[1] == ["bin", None]
 
 
+def test_parts_delivered_within_view_are_not_taken_for_those_still_to_come(bench, part, do):
+    tray = {"center": (-0.15, 0.0), "size": (0.1, 0.3), "slots": (1, 3)}
+    parts = [part("cylinder", 0.0, -0.05), part("cube", 0.1), part("prism", 0.19)]
+    outcome, places = do(bench(parts, inspection=ONE_LOOK, places={"good": tray}), "sort the parts")
+    assert (outcome.status, places, len(outcome.records)) == ("done", ["good"] * 3, 3)
+
+
 def test_a_route_to_no_place_is_refused_before_anything_moves(bench, part, do):
     with pytest.raises(InputError, match="rework"):
         do(bench([part("cube")], sorting={"dent": "rework"}), "sort the parts")

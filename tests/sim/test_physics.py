@@ -119,5 +119,5 @@ def test_a_real_grippers_force_is_delivered_and_a_cone_does_not_creep_in_it(benc
     pick(setup.devices, setup.cell, parse("pick the cone"))
     before = setup.world.solid(0).pose
     setup.world.wait(10)
-    assert setup.gripper.state().force == pytest.approx(force * 1.118, rel=0.15)  # the flank slopes by 26.6°
+    assert setup.gripper.state().force == pytest.approx(force * math.cos(math.atan(0.5)), rel=0.03)
     assert setup.world.solid(0).pose == pytest.approx(before, abs=0.005)

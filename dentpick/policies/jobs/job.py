@@ -13,7 +13,7 @@ from dentpick.policies.grip import GENTLE_SPEED
 from dentpick.policies.jobs.agenda import Agenda
 from dentpick.policies.jobs.endings import Ending, Status, place_is_full
 from dentpick.policies.jobs.hold import Hold
-from dentpick.policies.jobs.ledger import Entry, Went
+from dentpick.policies.jobs.ledger import MOST_GRIPS, Entry, Went
 from dentpick.policies.jobs.packing import Stowage
 from dentpick.policies.jobs.records import PartRecord
 from dentpick.policies.jobs.selector import Selector
@@ -101,7 +101,9 @@ class _Job:
         else:
             hold.put_back()
         if not entry.is_done:
-            entry.went = "stayed"
+            entry.went, entry.returns = "stayed", entry.returns + 1
+            if entry.returns > 2 * MOST_GRIPS:
+                raise Ending("failed", f"part {entry.number} looks different each time that it is set down")
 
     def _set_down_to_regrasp(self, entry: Entry, hold: Hold) -> None:
         """Back where it lay, unless that was in a heap and it is to leave the table in any case."""

@@ -32,6 +32,7 @@ class Entry:
     origin: Array
     survey: Survey
     grips: int = 0  # in which it was turned
+    returns: int = 0  # to the table, after a lift
     is_exhausted: bool = False  # no further grip would show more
     is_done: bool = False
     went: Went = "stayed"

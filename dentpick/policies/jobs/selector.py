@@ -90,7 +90,8 @@ class Selector:
         return [entry for entry in in_view if entry not in self._stuck], reason
 
     def entry_of(self, part: Part) -> Entry:
-        return next(entry for entry in self._looks[-1].entries if entry.part.id == part.id)
+        workspace, entries = self._looks[-1]
+        return entries[[each.id for each in workspace.parts].index(part.id)]
 
     def give_up(self, plan: Plan, reason: str) -> None:
         """On the parts of a plan that came to nothing. One that can show no more may yet move, as unsure."""
