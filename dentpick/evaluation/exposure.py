@@ -61,7 +61,7 @@ def _returns(frame: Frame, scan: Scan) -> Array:
     returned = np.zeros(frame.depth.shape, bool)
     returned[tuple(frame.intrinsics.project(scan.points).round().astype(int).T[::-1])] = True
     return np.asarray(
-        maximum_filter(returned, 2 * round(math.sqrt(returned.size / len(scan.points)) / 2) + 1)
+        maximum_filter(returned, 2 * math.ceil(math.sqrt(returned.size / len(scan.points)) / 2) + 1)
     )
 
 

@@ -99,6 +99,7 @@ class Part:
     score: float = 0.5
     seen: float = 0.0
     detectable_depth: float = math.inf
+    is_sharp: bool = False  # its scan would show a rejecting scratch, wherever the points lie close enough
     defects: tuple[Defect, ...] = ()
     suspects: tuple[Defect, ...] = field(default=(), repr=False)  # what may be noise, or design
     is_one_body: bool = True  # and all in the picture

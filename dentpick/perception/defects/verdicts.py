@@ -42,15 +42,6 @@ def limits_for(part: Part, cell: Cell) -> InspectionConfig:
     return part.match.config.limits(cell.inspection) if part.match else cell.inspection
 
 
-def is_sharp_enough(part: Part, limits: InspectionConfig) -> bool:
-    """Whether the scan in which it was judged would have shown a rejecting scratch."""
-    return part.detectable_depth <= _demanded(limits)
-
-
-def _demanded(limits: InspectionConfig) -> float:
-    return max(limits.max_detectable_depth, limits.reject_scratch_depth)
-
-
 def _surface_of(part: Part) -> Surface | None:
     if part.match:
         return part.match.surface
@@ -67,7 +58,7 @@ def _judge(
     flaws, is_unknown = found.flaws, isinstance(residuals.surface, FittedSurface)
     understated = ABSORBED_NOISE if is_unknown and correlation.is_smoothed else 1.0
     detectable = max(understated * detectable_depth(residuals, correlation), limits.reject_scratch_depth)
-    too_coarse = detectable > _demanded(limits)
+    too_coarse = detectable > max(limits.max_detectable_depth, limits.reject_scratch_depth)
     spacing = residuals.pitch / math.sqrt(median(residuals.rays.facing[residuals.judged]))
     too_sparse = spacing > limits.max_spacing
     if too_coarse:
@@ -99,6 +90,7 @@ def _judge(
         reason=reason,
         score=float(squash(np.float64(strongest))),
         seen=seen,
+        is_sharp=not too_coarse,
         detectable_depth=math.inf if too_sparse and not too_coarse else detectable,
         defects=tuple(flaw.defect.moved(pose) for flaw in certain),
         suspects=tuple(flaw.defect.moved(pose) for flaw in suspects + maybe_designed),

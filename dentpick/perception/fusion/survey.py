@@ -9,7 +9,7 @@ from dentpick.cell.arrays import Array
 from dentpick.cell.config import Cell
 from dentpick.cell.mesh_solid import MeshSolid
 from dentpick.cell.transforms import apply, invert, unit
-from dentpick.perception.defects.verdicts import is_sharp_enough, limits_for
+from dentpick.perception.defects.verdicts import limits_for
 from dentpick.perception.fusion.views import View
 from dentpick.perception.parts import Defect, Part
 from dentpick.perception.robust import median
@@ -19,6 +19,7 @@ OPEN = 0.45  # the least cosine of incidence at which a narrow scratch shows its
 SQUARE_ON = 0.7  # and that at which a second look settles a doubt
 SHUT = 2.0  # which no view has
 EDGE_ON, PLAINLY_DEEP = 0.35, 0.001
+FEWEST_POINTS = 12
 SHARPER = 0.85
 LEAST_SEEN = 0.99
 SAME_PLACE = 0.003
@@ -77,8 +78,8 @@ class Survey:
         part = replace(self.part, defects=defects, suspects=(), seen=self.seen, reason="")
         if defects:
             return replace(part, verdict="defective", score=self.telling.part.score)
-        if not self.is_seen.any():
-            return replace(part, verdict="unsure", reason=self.views[-1].part.reason or self.shortfall())
+        if all(view.part.verdict == "unsure" for view in self.views):
+            return replace(part, verdict="unsure", reason=self.views[-1].part.reason)
         if (self._least_facing[~self.is_seen] > OPEN).any():
             return replace(part, verdict="unsure", reason=self.shortfall())
         return replace(part, verdict="clean")
@@ -89,13 +90,16 @@ class Survey:
         defects, suspects = (
             [each.moved(T_part_world) for each in found] for found in (judged.defects, judged.suspects)
         )
+        if self.views:  # over many views, a few false returns will sometimes fall together
+            specks = [each for each in defects if len(each.footprint) < FEWEST_POINTS and not each.departure]
+            defects, suspects = [each for each in defects if each not in specks], suspects + specks
         # What a later view only glimpses edge on, a square one must confirm.
         glimpses = [each for each in suspects + defects * bool(self.views) if self._is_glimpse(each, eye)]
         for glimpse in glimpses:
             spots = self._around([glimpse])
             spots = spots[~self.is_seen[spots]]
             self._least_facing[spots] = np.maximum(self._least_facing[spots], SQUARE_ON)
-        if is_sharp_enough(judged, self._limits) and (judged.verdict != "unsure" or suspects):
+        if judged.is_sharp:
             self._pass(apply(T_part_world, judged.points), eye, view)
         self._doubt(
             [each for each in suspects if each not in glimpses and not self._is_refuted(each, eye, view)]

@@ -27,7 +27,7 @@ def with_departures(part: Part) -> Part:
         return replace(
             part, verdict="defective", reason="", score=score, defects=tuple(defects), defect_map=heat
         )
-    return replace(part, verdict="unsure", reason=doubt) if doubt else part
+    return replace(part, verdict="unsure", reason=doubt, is_sharp=False) if doubt else part
 
 
 def _near(points: Array, defect: Defect, gap: float) -> Array:

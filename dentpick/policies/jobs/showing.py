@@ -19,7 +19,7 @@ from dentpick.policies.grasps import Grasp
 from dentpick.policies.workspace import Workspace
 
 HEIGHTS = (0.28, 0.22, 0.34, 0.16)  # at which the part may be held on the camera's axis, the best first
-SLANTS = np.radians([48, 59, 90, 120])  # between the tool's axis and the way to the camera
+SLANTS = np.radians([48, 59, 90, 120, 130])  # between the tool's axis and the way to the camera
 ROLLS = np.radians(np.arange(0, 360, 30))
 ASPECTS = np.concatenate([rotation(Y, slant) @ rotation(Z, ROLLS) for slant in SLANTS])
 LEANS = np.radians([0, 60, -60])  # about the camera's axis
