@@ -23,10 +23,6 @@ from dentpick.policies.workspace import Workspace
 from dentpick.sim.camera import lens_of
 
 Observation = dict[str, Array]
-TASK_FIELDS = {
-    "defect": get_args(Condition),
-    "location": (None, *get_args(Location)),
-}
 ACTION_CENTER, ACTION_REACH = np.array([0.0, 0.0, 0.06]), np.array([0.3, 0.3, 0.06])
 STRAIGHT_DOWN = rotation(X, math.pi)
 FARTHEST = 5.0
@@ -51,8 +47,12 @@ class PickEnv(gymnasium.Env[Observation, Array]):
         """A cell file that names real devices is simulated, unless `execute` is set."""
         self._site: Site = RealSite(cell) if execute else SimulatedSite(cell, scenario)
         self.cell, self.render_mode = self._site.cell, render_mode
-        self._fields = {"kind": ("any", *get_args(Shape), *self.cell.parts), **TASK_FIELDS}
-        self._fields["place"] = (None, *self.cell.places)
+        self._fields = {
+            "kind": ("any", *get_args(Shape), *self.cell.parts),
+            "defect": get_args(Condition),
+            "location": (None, *get_args(Location)),
+            "place": (None, *self.cell.places),
+        }
         image = self.cell.camera.height, self.cell.camera.width
         self.observation_space: spaces.Space[Any] = spaces.Dict(
             depth=spaces.Box(0, FARTHEST, image, np.float32),
@@ -70,6 +70,8 @@ class PickEnv(gymnasium.Env[Observation, Array]):
         super().reset(seed=seed)
         scene_seed = int(self.np_random.integers(2**63)) if seed is None else seed
         self._text, self._task = self._site.reset(scene_seed, (options or {}).get("instruction"))
+        if self._task.action in ("sort", "inspect") or self._task.count != 1:
+            raise InputError(f'an episode is one pick, but "{self._text}" is a job')
         self._results: list[str] = []
         return self._look()
 

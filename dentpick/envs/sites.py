@@ -21,6 +21,7 @@ from dentpick.policies.attempt import Attempt, Phase
 from dentpick.policies.jobs.agenda import Agenda
 from dentpick.policies.jobs.packing import free_spots
 from dentpick.policies.language import parse
+from dentpick.policies.motion import Motion
 from dentpick.policies.routes import Route
 from dentpick.policies.workspace import Workspace
 from dentpick.real.readiness import require_at_rest
@@ -133,6 +134,8 @@ class RealSite:
             if phase == "lifted" and route.delivery:
                 self._stowage.add(route.part.solid.moved(route.delivery.release @ invert(route.grasp.pose)))
 
+        if not Motion(workspace, route.part, route.grasp).straddles(route.hover):
+            return "blocked"  # no real gripper would feel a finger land on the part
         with self._tape.noting_faults(), self._session.interlock.watching():
             self._session.interlock.spend_scan()
             return Attempt(self._devices, workspace, task, observe).run(route, firm)

@@ -11,7 +11,7 @@ from dentpick.cell.solid import Solid
 from dentpick.cell.transforms import Z, invert, rigid
 from dentpick.perception.parts import Part
 from dentpick.perception.table import inside
-from dentpick.policies.grasps import Grasp, can_descend_to, opening_for
+from dentpick.policies.grasps import LEAST_JAW_ROOM, Grasp, can_descend_to, opening_for
 from dentpick.policies.obstacles import LEAST_CLEARANCE, SPACING, height_above_table
 from dentpick.policies.workspace import PEDESTAL, Workspace
 
@@ -91,6 +91,11 @@ class Motion:
         # At lift-off it may touch its neighbours, but must draw away from them and stay clear.
         best_yet = np.minimum(np.maximum.accumulate(clearance), LEAST_CLEARANCE)
         return bool((clearance > best_yet - BRUSH).all() and clearance[-1] >= LEAST_CLEARANCE)
+
+    def straddles(self, hover: Array) -> bool:
+        """Whether the open fingers pass the part itself on the way in. Our own grasps do by construction."""
+        way_in = np.linspace(hover, self.grasp.pose, 40)
+        return bool(self.workspace.obstacles.clearance(self._gripper, way_in).min() >= LEAST_JAW_ROOM)
 
     def off_the_table(self, pose: Array) -> Array:
         """Raised, if a part that has sagged would bring the fingertips too near the table."""

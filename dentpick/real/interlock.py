@@ -127,6 +127,7 @@ class _GuardedArm:
         return self._move(self.devices.arm.move_linear, T_world_tool, T_world_tool[None], speed, guard)
 
     def stop(self) -> None:
+        self.interlock.cause = self.interlock.cause or "the arm was told to stop"
         self.devices.arm.stop()
 
     def state(self) -> ArmState:

@@ -2,6 +2,7 @@ import html
 import json
 import re
 import shlex
+import socket
 import subprocess
 import sys
 
@@ -141,3 +142,24 @@ def test_a_failure_replays_from_the_report_and_results_are_not_overwritten(dentp
     assert dentpick(line.replace("5", "6"))[0] == 2
     assert dentpick(line)[0] == 0
     assert (tmp_path / "run/trials.jsonl").read_text() == records
+
+
+def test_a_job_is_demonstrated_and_its_trials_reported(tmp_path, capsys):
+    for _ in range(2):  # a demo may replace an earlier one
+        assert run(["demo", "分拣零件", "--parts", "2", "--out", str(tmp_path / "demo")]) == 0
+    assert len((tmp_path / "demo/parts.jsonl").read_text().splitlines()) == 2
+    options = ["--scenario", "hidden", "--single-look", "--count", "2", "--workers", "1", "--seed", "1"]
+    assert run(["trials", *options, "--out", str(tmp_path / "trials")]) == 0
+    assert "escape_rate" in capsys.readouterr().out
+    assert "Defective parts passed as good" in (tmp_path / "trials/report.html").read_text()
+
+
+def test_a_failing_model_moves_nothing(tmp_path, capsys):
+    with socket.socket() as unused:
+        unused.bind(("127.0.0.1", 0))
+        model = ["--llm-url", f"http://127.0.0.1:{unused.getsockname()[1]}/v1", "--llm-model", "m"]
+        (tmp_path / "cell.toml").touch()
+        for command in ["demo"], ["run", "--execute", "--cell", str(tmp_path / "cell.toml")]:
+            assert run([*command, "pick the cube", *model, "--out", str(tmp_path / "out")]) == 1
+            assert "cannot be reached" in capsys.readouterr().err
+    assert not (tmp_path / "out").exists()

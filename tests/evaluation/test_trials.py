@@ -7,7 +7,7 @@ from dentpick import Cell, parse
 from dentpick.evaluation.episode import Episode, Simulator
 from dentpick.evaluation.report import render_report
 from dentpick.evaluation.runner import Run, Trial, run_trials
-from dentpick.evaluation.summary import summarise
+from dentpick.evaluation.summary import summarise, summarise_jobs
 
 
 @pytest.fixture(scope="module")
@@ -86,3 +86,15 @@ def test_text_in_the_report_stays_text(records):
     assert "&lt;script&gt;" in page
     assert "<script>" not in page
     assert "<b>.toml" not in page
+
+
+def test_one_look_passes_hidden_defects_and_turning_does_not():
+    turned, glanced = (
+        summarise_jobs([trial.record for trial in run_trials(Run(cell, "hidden", 1), 3)])
+        for cell in (Cell(), Cell().replace(inspection={"every_side": False}))
+    )
+    assert (turned["success_rate"], turned["escape_rate"], turned["false_reject_rate"]) == (1, 0, 0)
+    assert turned["least_seen"] >= 0.98
+    assert glanced["escape_rate"] > 0.2
+    assert glanced["least_seen"] < 0.6
+    assert glanced["cycle_time"] < turned["cycle_time"]

@@ -1,5 +1,6 @@
 import json
 import re
+from dataclasses import replace
 
 import gymnasium
 import numpy as np
@@ -180,6 +181,8 @@ def test_the_environment_drives_a_real_cell_only_when_told_to(attached, part):
         for _ in range(2):
             _, info = env.reset(options={"instruction": TEXT})
             plan = dentpick.plan(info["scan"], "pick a cube", env.unwrapped.cell)
+            too_narrow = replace(plan.grasp, width=0.01)
+            assert env.step(env.unwrapped.action_for(too_narrow))[4]["result"] == "blocked"
             assert env.step(env.unwrapped.action_for(plan.grasp))[1:3] == (1.0, True)
         referee = emulated.rig.episode.referee
         assert (referee.delivered(env.unwrapped.cell.places["bin"]), referee.collision) == ([0, 1], "")
