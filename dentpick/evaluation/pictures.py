@@ -22,10 +22,10 @@ class Overview:
     """The whole cell, as an onlooker sees it."""
 
     def __init__(self, world: World) -> None:
-        lens = Intrinsics.from_fov(SIZE[0] * OVERSAMPLING, SIZE[1] * OVERSAMPLING, math.radians(56))
+        lens = Intrinsics.from_fov(SIZE[0] * OVERSAMPLING, SIZE[1] * OVERSAMPLING, math.radians(60))
         self._world = world
         self._stage = Stage(
-            world.cell, lens, look_at(np.array([-0.55, -0.95, 0.85]), np.array([0.06, 0.2, 0.33]))
+            world.cell, lens, look_at(np.array([-0.5, -1.0, 0.88]), np.array([-0.02, 0.2, 0.3]))
         )
         self._frames: list[Image.Image] = []
 
