@@ -102,6 +102,7 @@ class Part:
     is_sharp: bool = False  # its scan would show a rejecting scratch, wherever the points lie close enough
     defects: tuple[Defect, ...] = ()
     suspects: tuple[Defect, ...] = field(default=(), repr=False)  # what may be noise, or design
+    blemishes: tuple[Defect, ...] = field(default=(), repr=False)  # real, but too shallow to reject
     is_one_body: bool = True  # and all in the picture
     match: Match | None = field(default=None, repr=False)
 
@@ -124,11 +125,13 @@ class Part:
         return self.solid.size
 
     def moved(self, T: Array) -> "Part":
-        defects, suspects = (
-            tuple(each.moved(T) for each in found) for found in (self.defects, self.suspects)
+        defects, suspects, blemishes = (
+            tuple(each.moved(T) for each in found) for found in (self.defects, self.suspects, self.blemishes)
         )
         solid, points = self.solid.moved(T), apply(T, self.points)
-        return replace(self, solid=solid, points=points, defects=defects, suspects=suspects)
+        return replace(
+            self, solid=solid, points=points, defects=defects, suspects=suspects, blemishes=blemishes
+        )
 
     def at(self, pose: Array) -> "Part":
         """Unlike one move after another, this lets no rounding build up in its pose."""

@@ -74,6 +74,21 @@ def test_no_part_passes_with_an_unseen_patch_that_could_hold_a_dent(survey, wher
         assert not survey.shortfall()
 
 
+@pytest.mark.parametrize(("toward", "is_passed"), [((0, 0, 1), True), ((0, -1, 0), False)])
+def test_a_scratch_too_shallow_to_reject_is_passed_only_by_a_square_view(bench, part, toward, is_passed):
+    cube = part("cube", yaw=0, defect="scratch", toward=toward, depth=0.0005)
+    limits = {"reject_scratch_depth": 0.0012, "reject_dent_depth": 0.002}
+    setup = bench([cube], inspection=limits, camera={"tilt_deg": 35, "mount_height": 0.55})
+    scan = setup.camera.capture()
+    (found,) = dentpick.inspect(scan, setup.cell).parts
+    assert (found.verdict, bool(found.blemishes)) == ("clean", True)
+    survey = Survey(View.of(found.moved(scan.T_world_scan), scan, scan.T_world_scan), setup.cell)
+    spots = apply(survey.part.solid.pose, survey.spots)
+    gaps = np.linalg.norm(spots - apply(cube.solid.pose, cube.defects[0].center), axis=1)
+    assert survey.is_seen[gaps < 0.002].any() == is_passed
+    assert survey.is_seen[(gaps > 0.016) & (gaps < 0.02)].mean() > 0.9
+
+
 def test_one_scan_says_how_much_it_saw(bench, part):
     scan = replace(bench([part("cube")]).camera.capture(), T_world_scan=None)
     plan = dentpick.plan(scan, "pick the clean cube")

@@ -38,6 +38,7 @@ class Search:
     flaws: list[Flaw]
     strongest: float  # the best match anywhere, rejecting or not
     evidence: Array  # for each point, in standard deviations
+    blemishes: list[Defect]  # certain, but measured too shallow to reject
 
 
 def search(
@@ -52,6 +53,7 @@ def search(
         _without_rims(hollows.flaws + raised, residuals),
         max(hollows.strongest, bumps.strongest),
         np.maximum(hollows.evidence, bumps.evidence),
+        hollows.blemishes,
     )
 
 
@@ -63,6 +65,7 @@ def _search_below(
     detection = detect(residuals, correlation, marks, rejecting_depth["other"])
     measured = [_measured(finding, residuals) for finding in detection.findings]
     rejecting = [flaw for flaw in measured if flaw.defect.depth >= rejecting_depth[flaw.defect.kind]]
+    blemishes = [flaw.defect for flaw in measured if flaw.is_certain and flaw not in rejecting]
     rejecting = [
         replace(flaw, significance=min(flaw.significance, SIGNIFICANT))
         if _may_be_the_edge(flaw, residuals) or _may_be_local_noise(flaw, residuals)
@@ -71,7 +74,7 @@ def _search_below(
     ]
     certain = _merged([flaw for flaw in rejecting if flaw.is_certain], residuals)
     doubtful = [flaw for flaw in rejecting if not flaw.is_certain]
-    return Search(certain + doubtful, detection.strongest, detection.evidence)
+    return Search(certain + doubtful, detection.strongest, detection.evidence, blemishes)
 
 
 def _may_be_the_edge(flaw: Flaw, residuals: Residuals) -> bool:

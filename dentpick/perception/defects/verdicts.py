@@ -94,6 +94,7 @@ def _judge(
         detectable_depth=math.inf if too_sparse and not too_coarse else detectable,
         defects=tuple(flaw.defect.moved(pose) for flaw in certain),
         suspects=tuple(flaw.defect.moved(pose) for flaw in suspects + maybe_designed),
+        blemishes=tuple(blemish.moved(pose) for blemish in found.blemishes),
         defect_map=defect_map_of(residuals, found.evidence, certain),
     )
 

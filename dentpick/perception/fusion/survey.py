@@ -87,14 +87,17 @@ class Survey:
     def add(self, view: View) -> None:
         T_part_world, judged = invert(view.pose), view.part
         eye = apply(T_part_world, view.sensor)
-        defects, suspects = (
-            [each.moved(T_part_world) for each in found] for found in (judged.defects, judged.suspects)
+        defects, suspects, blemishes = (
+            [each.moved(T_part_world) for each in found]
+            for found in (judged.defects, judged.suspects, judged.blemishes)
         )
         if self.views:  # over many views, a few false returns will sometimes fall together
             specks = [each for each in defects if len(each.footprint) < FEWEST_POINTS and not each.departure]
             defects, suspects = [each for each in defects if each not in specks], suspects + specks
         # What a later view only glimpses edge on, a square one must confirm.
         glimpses = [each for each in suspects + defects * bool(self.views) if self._is_glimpse(each, eye)]
+        # At a slant, a groove's lip can hide how deep it is.
+        glimpses += [each for each in blemishes if self._facing(each, eye) < SQUARE_ON]
         for glimpse in glimpses:
             spots = self._around([glimpse])
             spots = spots[~self.is_seen[spots]]
