@@ -102,7 +102,7 @@ class Part:
     is_sharp: bool = False  # its scan would show a rejecting scratch, wherever the points lie close enough
     defects: tuple[Defect, ...] = ()
     suspects: tuple[Defect, ...] = field(default=(), repr=False)  # what may be noise, or design
-    blemishes: tuple[Defect, ...] = field(default=(), repr=False)  # real, but too shallow to reject
+    blemishes: tuple[Defect, ...] = field(default=(), repr=False)  # not quite deep enough to reject
     is_one_body: bool = True  # and all in the picture
     match: Match | None = field(default=None, repr=False)
 

@@ -54,6 +54,14 @@ def test_a_defect_asked_for_is_sought_on_hidden_sides_only_if_none_shows(bench, 
     assert (places, sum(record.grips for record in outcome.records)) == ([None, None, "bin"], 0)
 
 
+@pytest.mark.parametrize(("hidden", "places"), [("dent", ["bin", None, None]), (None, [None, "bin", None])])
+def test_the_dented_one_on_the_left_may_be_one_that_shows_no_dent(bench, part, do, hidden, places):
+    parts = [part("cube", -0.16, defect=hidden, toward=UNDER), part("cube", -0.05, defect="dent")]
+    outcome, ended = do(bench([*parts, part("cube", 0.1)]), "put the dented cube on the left in the bin")
+    assert ended == places
+    assert {record.number: record.grips > 0 for record in outcome.records} == {1: True, 2: False, 3: False}
+
+
 def test_no_dents_lets_a_scratch_pass_but_not_a_hidden_dent(bench, part, do):
     parts = [part("cube", -0.06, defect="dent", toward=UNDER), part("cube", 0.06, defect="scratch")]
     assert do(bench(parts), "put all the cubes with no dents in the bin")[1] == [None, "bin"]

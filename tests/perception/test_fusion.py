@@ -77,7 +77,7 @@ def test_no_part_passes_with_an_unseen_patch_that_could_hold_a_dent(survey, wher
 @pytest.mark.parametrize(("toward", "is_passed"), [((0, 0, 1), True), ((0, -1, 0), False)])
 def test_a_scratch_too_shallow_to_reject_is_passed_only_by_a_square_view(bench, part, toward, is_passed):
     cube = part("cube", yaw=0, defect="scratch", toward=toward, depth=0.0005)
-    limits = {"reject_scratch_depth": 0.0012, "reject_dent_depth": 0.002}
+    limits = {"reject_scratch_depth": 0.0007, "reject_dent_depth": 0.0007}
     setup = bench([cube], inspection=limits, camera={"tilt_deg": 35, "mount_height": 0.55})
     scan = setup.camera.capture()
     (found,) = dentpick.inspect(scan, setup.cell).parts

@@ -18,6 +18,7 @@ PIECE_GAP = 4.0  # in template units
 EDGE_BAND, EDGE_RELIEF = 0.0025, 0.0008
 OUTLYING, SCATTERED, FEWEST_SCATTERED = 3.0, 0.15, 4
 HIGHEST_RIM = 0.3  # of the depth
+NEARLY_REJECTING = 0.5  # of the limit; a sensor's warp makes shallower hollows on any part
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +39,7 @@ class Search:
     flaws: list[Flaw]
     strongest: float  # the best match anywhere, rejecting or not
     evidence: Array  # for each point, in standard deviations
-    blemishes: list[Defect]  # certain, but measured too shallow to reject
+    blemishes: list[Defect]  # certain, but measured a little too shallow to reject
 
 
 def search(
@@ -65,7 +66,8 @@ def _search_below(
     detection = detect(residuals, correlation, marks, rejecting_depth["other"])
     measured = [_measured(finding, residuals) for finding in detection.findings]
     rejecting = [flaw for flaw in measured if flaw.defect.depth >= rejecting_depth[flaw.defect.kind]]
-    blemishes = [flaw.defect for flaw in measured if flaw.is_certain and flaw not in rejecting]
+    spared = [flaw.defect for flaw in measured if flaw.is_certain and flaw not in rejecting]
+    blemishes = [each for each in spared if each.depth >= NEARLY_REJECTING * rejecting_depth[each.kind]]
     rejecting = [
         replace(flaw, significance=min(flaw.significance, SIGNIFICANT))
         if _may_be_the_edge(flaw, residuals) or _may_be_local_noise(flaw, residuals)

@@ -32,9 +32,13 @@ class Agenda:
         """Those still to be dealt with or, with none, the reason."""
         task = self.task
         hoped, reason = self._matches(task, look, if_open=True)
-        sure = [] if task.asks_for_absence else self._matches(task, look, if_open=False)[0]
+        shown = [] if task.asks_for_absence else self._matches(task, look, if_open=False)[0]
+        sure, by_damage = shown, task.superlative in ("most_damaged", "least_damaged")
+        if shown and task.is_relative and not by_damage:  # a part farther left may hide its defect
+            sure = self._matches(task, look, if_open=None)[0]
         # Which part is second depends on the verdict on the first, and which is worst on them all.
-        if (hoped and task.ordinal) or (task.superlative == "most_damaged" and not sure):
+        is_tangled = (hoped and task.ordinal) or (shown and not sure and not hoped)
+        if is_tangled or (task.superlative == "most_damaged" and not sure):
             rivals, _ = self._matches(task.attributes_only(), look, if_open=True)
             if undecided := [entry for entry in rivals if not self._is_decided(entry)]:
                 return undecided, ""
@@ -71,7 +75,7 @@ class Agenda:
         kinds = [defect.kind for defect in sorted(known.defects, key=lambda d: (d.kind == "other", -d.depth))]
         return self.cell.sorting.place_for(known.verdict, *kinds[:1])
 
-    def _matches(self, task: Task, look: Look, if_open: bool) -> tuple[list[Entry], str]:
+    def _matches(self, task: Task, look: Look, if_open: Answer) -> tuple[list[Entry], str]:
         """`if_open` is the answer taken for each part whose condition a further view may settle."""
         entry_of = {
             replace(entry.as_known(self.every_side, part), id=entry.number): entry
