@@ -36,7 +36,7 @@ def pick(cell, index):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--count", type=int, default=50)
-    parser.add_argument("--seed", type=int, default=20270131)
+    parser.add_argument("--seed", type=int, default=20270132)
     arguments = parser.parse_args()
     cell = load_cell(EXAMPLE).replace(
         simulation={"scenario": "paper", "seed": arguments.seed}, inspection={"every_side": True}
