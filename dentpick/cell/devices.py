@@ -55,3 +55,7 @@ class Devices:
     arm: Arm
     gripper: Gripper
     extra_cameras: tuple[Camera, ...] = ()
+
+    @property
+    def cameras(self) -> tuple[Camera, ...]:
+        return self.camera, *self.extra_cameras

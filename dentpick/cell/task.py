@@ -57,6 +57,10 @@ class Task:
         return self != self.attributes_only()
 
     @property
+    def asks_for_verdicts(self) -> bool:
+        return self.action in ("sort", "inspect")
+
+    @property
     def asks_for_absence(self) -> bool:
         """Whether it depends on a defect not being there, which no single look can show."""
         return self.defect == "clean" or bool(self.without)

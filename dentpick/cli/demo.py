@@ -51,7 +51,7 @@ def demo(
     """Carry out one instruction in the simulator, and save an animation and pictures of it."""
     config = chosen_cell(cell, detector, sensor, no_recovery, every_side)
     task = None if instruction is None else understand(instruction, config, llm_url, llm_model, llm_timeout)
-    scenario = scenario or ("hidden" if task and task.action in ("sort", "inspect") else "paper")
+    scenario = scenario or ("hidden" if task and task.asks_for_verdicts else "paper")
     out.mkdir(parents=True, exist_ok=True)
 
     from dentpick.evaluation.episode import Episode, Simulator, scene_with_match

@@ -33,10 +33,10 @@ def run(
 
     from dentpick.factory.runs import carry_out, stowage_of
     from dentpick.factory.session import moving
-    from dentpick.policies.jobs.agenda import Agenda
+    from dentpick.policies.jobs.agenda import places_for
     from dentpick.real.records.recorder import fresh_folder
 
-    Agenda(order[1], config)  # refuses a place that the cell lacks, before any device is opened
+    places_for(order[1], config)  # refuses a place that the cell lacks, before any device is opened
     if not execute:
         return _show(config, order, fresh_folder(out))
     stowage, folder = stowage_of(config, cell, emptied or ()), fresh_folder(out)

@@ -70,7 +70,7 @@ class PickEnv(gymnasium.Env[Observation, Array]):
         super().reset(seed=seed)
         scene_seed = int(self.np_random.integers(2**63)) if seed is None else seed
         self._text, self._task = self._site.reset(scene_seed, (options or {}).get("instruction"))
-        if self._task.action in ("sort", "inspect") or self._task.count != 1:
+        if self._task.asks_for_verdicts or self._task.count != 1:
             raise InputError(f'an episode is one pick, but "{self._text}" is a job')
         self._results: list[str] = []
         return self._look()

@@ -11,14 +11,13 @@ from dentpick.cell.places import Place
 from dentpick.cell.scan import Scan
 from dentpick.cell.solid import Solid
 from dentpick.cell.task import Task
-from dentpick.cell.transforms import invert
 from dentpick.evaluation.episode import Episode, Simulator
 from dentpick.factory.runs import stowage_of
 from dentpick.factory.session import Order, is_real, moving
 from dentpick.perception.parts import Part
 from dentpick.perception.robust import some
 from dentpick.policies.attempt import Attempt, Phase
-from dentpick.policies.jobs.agenda import Agenda
+from dentpick.policies.jobs.agenda import places_for
 from dentpick.policies.jobs.packing import free_spots
 from dentpick.policies.language import parse
 from dentpick.policies.motion import Motion
@@ -109,7 +108,7 @@ class RealSite:
         if text is None:
             raise InputError('a real cell draws no instruction: reset(options={"instruction": text})')
         task = parse(text, self.cell)
-        Agenda(task, self.cell)  # refuses a place that the cell lacks
+        places_for(task, self.cell)  # refuses a place that the cell lacks
         require_at_rest(self._devices, self.cell)
         return text, task
 
@@ -132,7 +131,7 @@ class RealSite:
     def attempt(self, route: Route, workspace: Workspace, task: Task, firm: bool) -> str:
         def observe(phase: Phase, route: Route) -> None:
             if phase == "lifted" and route.delivery:
-                self._stowage.add(route.part.solid.moved(route.delivery.release @ invert(route.grasp.pose)))
+                self._stowage.add(route.part.solid.moved(route.delivery.transfer(route.grasp)))
 
         if not Motion(workspace, route.part, route.grasp).straddles(route.hover):
             return "blocked"  # no real gripper would feel a finger land on the part

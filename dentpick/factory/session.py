@@ -73,7 +73,7 @@ def started(drivers: Drivers, calibrated: bool = True) -> Session:
         require_at_rest(devices, cell)
         session = Session(cell, devices, interlock, arm.verify_joints)
         if calibrated:
-            for camera in devices.camera, *devices.extra_cameras:
+            for camera in devices.cameras:
                 camera.capture()
             session.go_home()
     return session

@@ -55,7 +55,7 @@ class Attempt:
             return result
         self._devices.gripper.open(self._opening)
         arm.move_linear(route.hover)
-        for joints in [*route.approach[-2::-1], kinematics_of(self._cell).home]:
+        for joints in route.retreat(kinematics_of(self._cell).home):
             arm.move_joints(joints)
         return result
 

@@ -8,8 +8,9 @@ import numpy as np
 
 from dentpick.cell.arrays import Array
 from dentpick.cell.places import Place
-from dentpick.cell.transforms import Z, rigid, rotation, turn_between
+from dentpick.cell.transforms import Z, invert, rigid, rotation, turn_between
 from dentpick.perception.separation.primitives import is_leaning
+from dentpick.policies.grasps import Grasp
 from dentpick.policies.motion import Motion
 
 RELEASE_GAP, GENTLE_GAP = 0.001, 0.0002
@@ -25,6 +26,10 @@ class Delivery:
     above: Array
     homeward: list[Array]
     is_gentle: bool
+
+    def transfer(self, grasp: Grasp) -> Array:
+        """How it moves a part that was gripped so."""
+        return self.release @ invert(grasp.pose)
 
 
 def delivery_to(

@@ -39,6 +39,10 @@ class Route:
     place: Place | None
     delivery: Delivery | None
 
+    def retreat(self, home: Array) -> list[Array]:
+        """From `hover`, back the way it came."""
+        return [*self.approach[-2::-1], home]
+
 
 def first_route(
     candidates: Iterable[tuple[Part, list[Grasp]]], place: str | Place | None, workspace: Workspace

@@ -36,7 +36,7 @@ class Interlock:
         self._arm = devices.arm
         first, *others = (
             _GuardedCamera(self, camera, index if calibrated else None)
-            for index, camera in enumerate((devices.camera, *devices.extra_cameras))
+            for index, camera in enumerate(devices.cameras)
         )
         return Devices(first, _GuardedArm(self, devices), _GuardedGripper(self, devices), tuple(others))
 

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from dentpick.cell.config import Cell
 from dentpick.cell.errors import InputError
+from dentpick.cell.places import Place
 from dentpick.cell.task import Task
 from dentpick.policies.attributes import Answer, doubt_about, has_attributes, is_in_condition
 from dentpick.policies.grounding import matching_parts
@@ -17,16 +18,21 @@ def looks_again(cell: Cell) -> bool:
 def is_job(task: Task, cell: Cell) -> bool:
     """Whether it takes more than the one pick that a single scan decides."""
     has_condition = task.defect != "any" or bool(task.without)
-    return task.action in ("sort", "inspect") or task.count != 1 or (has_condition and looks_again(cell))
+    return task.asks_for_verdicts or task.count != 1 or (has_condition and looks_again(cell))
+
+
+def places_for(task: Task, cell: Cell) -> list[Place]:
+    """Where its parts may go. A place that the cell lacks is refused."""
+    names = cell.sorting.names if task.action == "sort" else [task.place] if task.place else []
+    for name in sorted(set(names) - set(cell.places)):
+        raise InputError(f'the job needs a place named "{name}": add [places.{name}] to the cell file')
+    return [cell.places[name] for name in names]
 
 
 class Agenda:
     def __init__(self, task: Task, cell: Cell) -> None:
         self.task, self.cell, self.every_side = task, cell, cell.inspection.turns_parts
-        names = cell.sorting.names if task.action == "sort" else [task.place] if task.place else []
-        for name in sorted(set(names) - set(cell.places)):
-            raise InputError(f'the job needs a place named "{name}": add [places.{name}] to the cell file')
-        self._places = [cell.places[name] for name in names]
+        self._places = places_for(task, cell)
 
     def meant(self, look: Look) -> tuple[list[Entry], str]:
         """Those still to be dealt with or, with none, the reason."""
@@ -102,7 +108,7 @@ class Agenda:
         defects, routes = entry.survey.defects, self.cell.sorting
         if self.task.action == "sort" and (routes.dent or routes.scratch):
             return all(defect.kind == "other" and not defect.departure for defect in defects)
-        return self.task.action in ("sort", "inspect") and not defects
+        return self.task.asks_for_verdicts and not defects
 
     def _is_partly_unseen(self, entry: Entry) -> bool:
         return self.every_side and bool(entry.shortfall)

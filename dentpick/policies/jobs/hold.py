@@ -72,7 +72,7 @@ class Hold:
         spots = free_spots(place, solid, self._workspace)
         if (delivery := delivery_to(place, spots, self._motion, self._way_back, is_gentle)) is None:
             return None
-        stowage.add(resting := solid.moved(self._transfer(delivery)))
+        stowage.add(resting := solid.moved(delivery.transfer(self._motion.grasp)))
         self._set_down(delivery)
         return resting
 
@@ -81,7 +81,7 @@ class Hold:
         for spot in bare_spots(self._route.part, self._workspace):
             if delivery := delivery_to(spot, [np.array(spot.center)], self._motion, self._way_back, True):
                 self._set_down(delivery)
-                return self._transfer(delivery)
+                return delivery.transfer(self._motion.grasp)
         return None
 
     def put_back(self) -> None:
@@ -90,7 +90,7 @@ class Hold:
         sag = invert(route.grasp.pose) @ self._motion.grasp.pose
         release, over, above = raised @ route.grasp.pose @ sag, route.lift @ sag, route.hover @ sag
         delivery = setting_down(release, over, self._motion, self._way_back, is_gentle=True, above=above)
-        homeward = [*route.approach[-2::-1], self._motion.kinematics.home]
+        homeward = route.retreat(self._motion.kinematics.home)
         self._set_down(
             delivery or Delivery(self._way_back[1:], raised @ route.grasp.pose, route.hover, homeward, True)
         )
@@ -112,9 +112,6 @@ class Hold:
                 survey.add(view)
                 T_tool_part = invert(T_world_tool) @ view.pose
         return T_tool_part
-
-    def _transfer(self, delivery: Delivery) -> Array:
-        return delivery.release @ invert(self._motion.grasp.pose)
 
     def _carry(self, targets: list[Array]) -> None:
         if not self._grip.carry(targets, self._speed):

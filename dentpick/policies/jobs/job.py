@@ -141,6 +141,6 @@ class _Job:
             self._lifted = route
             entry.move(route.part.solid.pose @ invert(entry.part.solid.pose))
         elif phase == "delivered" and route.delivery:  # it was in the way, and has been set aside
-            entry.move(route.delivery.release @ invert(route.grasp.pose))
+            entry.move(route.delivery.transfer(route.grasp))
         if self._observer:
             self._observer(phase, route)

@@ -54,8 +54,8 @@ class Entry:
     def as_known(self, every_side: bool, part: Part | None = None) -> Part:
         """As one look found it, with what all have shown. With `every_side`, clean means clean all over."""
         known = self.survey.so_far() if has_whole_model(self.part) or self.survey.defects else self.part
-        if every_side and known.verdict == "clean" and self.shortfall:
-            known = replace(known, verdict="unsure", reason=self.shortfall)
+        if every_side and known.verdict == "clean" and (shortfall := self.shortfall):
+            known = replace(known, verdict="unsure", reason=shortfall)
         findings = {name: getattr(known, name) for name in ("verdict", "reason", "score", "seen", "defects")}
         return replace(part or self.part, **findings)
 

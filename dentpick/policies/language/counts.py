@@ -63,4 +63,4 @@ def _count(task: Task, tokens: Tokens, is_ranked: bool) -> Any:
         is_filtered = bool(spans("MODIFIER", tokens)) and not having(tokens, Role.SHAPE)
         return "all" if is_filtered and task.action != "pick" else 1
     is_singular = is_ranked or "this" in meanings or spans("en:HEAD|IT", tokens)
-    return "all" if task.action in ("sort", "inspect") and not is_singular else 1
+    return "all" if task.asks_for_verdicts and not is_singular else 1

@@ -65,7 +65,7 @@ class _Camera:
 
     def capture(self) -> Scan:
         scan: Scan = self.tape.exchange(
-            "capture", {"camera": self.index}, lambda it: (it.camera, *it.extra_cameras)[self.index].capture()
+            "capture", {"camera": self.index}, lambda it: it.cameras[self.index].capture()
         )
         return scan
 
