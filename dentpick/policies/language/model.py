@@ -13,6 +13,7 @@ from pydantic import ValidationError
 
 from dentpick.cell.config import DEFAULT_CELL, Cell
 from dentpick.cell.errors import InputError, NotUnderstood
+from dentpick.cell.extras import needing
 from dentpick.cell.task import Task
 from dentpick.policies.language.checks import ModelFailure, checked, refuse_early
 from dentpick.policies.language.schema import Answer, messages_for, schema_for
@@ -71,12 +72,8 @@ class LanguageModel:
         return task
 
     async def _post(self, request: dict[str, Any]) -> bytes:
-        try:
+        with needing("llm"):
             import aiohttp
-        except ImportError as error:
-            raise InputError(
-                "a language model needs aiohttp: in dentpick's folder, pip install '.[llm]'"
-            ) from error
         headers = {"Authorization": f"Bearer {key}"} if (key := _key()) else {}
         address, reply = self.url.rstrip("/") + "/chat/completions", b""
         try:

@@ -8,7 +8,8 @@ from collections.abc import Callable
 from typing import Any, NoReturn
 
 from dentpick.cell.drivers.grippers import ModbusGripperConfig
-from dentpick.cell.errors import DeviceError, InputError
+from dentpick.cell.errors import DeviceError
+from dentpick.cell.extras import needing
 
 EXCEPTIONS = {1: "illegal function", 2: "illegal address", 3: "illegal value", 4: "device failure", 6: "busy"}
 EXCEPTION_BIT, EXCEPTION_BYTES, WRITE_REPLY_BYTES, READ_OVERHEAD_BYTES = 0x80, 5, 8, 5
@@ -21,11 +22,9 @@ class Link:
     """Safe to share between threads."""
 
     def __init__(self, port: str, settings: ModbusGripperConfig) -> None:
-        try:
+        with needing("real"):
             from pymodbus.client import ModbusSerialClient
             from serial import Serial
-        except ImportError as error:
-            raise InputError("a real gripper needs pymodbus: pip install '.[real]' in dentpick") from error
         self._port, self._unit, self._timeout = port, settings.unit, settings.timeout
         self._lock = threading.Lock()
         self._failure = ""

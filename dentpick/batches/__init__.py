@@ -1,0 +1,1 @@
+"""Long runs of independent tasks: where they execute, and how their output survives a kill."""

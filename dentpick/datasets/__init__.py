@@ -1,0 +1,1 @@
+"""Synthetic datasets: seeded scenes, their labels, and a writer for each format."""

@@ -1,0 +1,1 @@
+"""Training of policies, and the demonstrations that it starts from."""
