@@ -1,5 +1,6 @@
 """The entry point. Commands import the heavy libraries only when they run."""
 
+import errno
 import logging
 import sys
 
@@ -7,7 +8,7 @@ import typer
 
 from dentpick import __version__
 from dentpick.cell.errors import DentpickError, InputError
-from dentpick.cli import commissioning, demo, parse, runs, scans, shim, trials
+from dentpick.cli import commissioning, datasets, demo, parse, runs, scans, shim, trials
 from dentpick.cli.options import complain
 
 app = typer.Typer(
@@ -17,6 +18,7 @@ app = typer.Typer(
 )
 for command in (
     *(demo.demo, trials.trials, scans.inspect, scans.plan, parse.parse),
+    *(datasets.dataset, datasets.score),
     *(runs.run, runs.replay, commissioning.doctor, commissioning.calibrate, shim.build_shim),
 ):
     app.command()(command)
@@ -30,6 +32,9 @@ def run(arguments: list[str]) -> int:
         complain(error)
         return 2 if isinstance(error, InputError) else 1
     except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT):
+            complain("the disk is full: make room, then give the same command again")
+            return 1
         complain(f"{error.filename}: {error.strerror}" if error.filename else error)
         return 2
     except typer.TyperException as error:

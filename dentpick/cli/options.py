@@ -8,6 +8,7 @@ from typing import Annotated, Any
 import typer
 
 from dentpick import __version__
+from dentpick.batches.folder import json_file
 from dentpick.cell.config import Cell, load_cell
 
 FORMAT_VERSION = 1
@@ -17,7 +18,7 @@ CellFile = Annotated[
 ]
 RequiredCell = Annotated[Path, typer.Option("--cell", help="A TOML cell file.")]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object a line.")]
-Seed = Annotated[int, typer.Option(min=0, help="One seed always gives the same trials.")]
+Seed = Annotated[int, typer.Option(min=0, help="One seed always gives the same output.")]
 SCENARIO_HELP = "paper, disturbed, clutter, hidden or tray."
 Scenario = Annotated[str, typer.Option(help=SCENARIO_HELP)]
 Sensor = Annotated[
@@ -53,6 +54,12 @@ EverySide = Annotated[
 Parts = Annotated[
     int | None, typer.Option(min=1, max=100, help="In each scene.", show_default="the scenario's")
 ]
+WorkerCount = Annotated[
+    int | None, typer.Option("--workers", min=1, max=4096, help="Processes.", show_default="one a core")
+]
+RayAddress = Annotated[
+    str | None, typer.Option("--ray", metavar="ADDRESS", help="Run on the Ray cluster at HOST:PORT.")
+]
 
 
 def chosen_cell(
@@ -81,7 +88,7 @@ def print_json(content: dict[str, Any]) -> None:
 
 
 def write_json(path: Path, content: dict[str, Any]) -> None:
-    path.write_text(json.dumps(content, indent=2) + "\n", encoding="utf-8")
+    path.write_bytes(json_file(content))
 
 
 def complain(message: object) -> None:

@@ -1,29 +1,28 @@
 """`dentpick trials`: many simulated picks, and their report."""
 
-import json
-import os
 import shlex
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from dentpick.cell.errors import InputError
 from dentpick.cli.options import (
     CellFile,
     Detector,
     EverySide,
     NoRecovery,
     Parts,
+    RayAddress,
     Scenario,
     Seed,
     Sensor,
+    WorkerCount,
     chosen_cell,
     provenance,
-    write_json,
 )
 
-RESULT_FILES = ("trials.jsonl", "summary.json", "report.html")
+TRIALS_PER_WORKER = 8  # fewer do not repay starting a process
 PICK_HEADLINES = "success_rate", "grounding_top1", "defect_f1", "no_match_refused", "wrong_part"
 JOB_HEADLINES = "success_rate", "escape_rate", "false_reject_rate", "least_seen", "cycle_time", "wrong_part"
 
@@ -38,42 +37,27 @@ def trials(
     ] = None,
     parts: Parts = None,
     every_side: EverySide = None,
-    workers: Annotated[int | None, typer.Option(min=1, max=512, show_default="one a core")] = None,
+    workers: WorkerCount = None,
+    ray: RayAddress = None,
     sensor: Sensor = None,
     detector: Detector = None,
     no_recovery: NoRecovery = False,
     cell: CellFile = None,
 ) -> int:
     """Run seeded picks or jobs in the simulator and judge them from its truth."""
-    from rich.console import Console
-    from rich.progress import track
-
+    from dentpick.batches.folder import claimed, json_file
+    from dentpick.batches.journal import Journal
+    from dentpick.batches.resuming import complete
+    from dentpick.batches.workers import Workers
     from dentpick.evaluation.report import render_report
-    from dentpick.evaluation.runner import Run, run_trials
+    from dentpick.evaluation.runner import Run, run_trial
     from dentpick.evaluation.summary import summarise, summarise_jobs
 
     config = chosen_cell(cell, detector, sensor, no_recovery, every_side)
     run = Run(config, scenario, seed, instruction, parts)
-    summarised = summarise_jobs if run.is_job else summarise
-    settings = {
-        "count": count,
-        "seed": seed,
-        "scenario": scenario,
-        "instruction": instruction,
-        "parts": parts,
-    }
+    summarised, least_each = (summarise_jobs, 1) if run.is_job else (summarise, TRIALS_PER_WORKER)
+    settings = {"seed": seed, "scenario": scenario, "instruction": instruction, "parts": parts}
     settings |= provenance(config)
-    _claim(out, settings)
-    records, failures = [], []
-    results = run_trials(run, count, workers or len(os.sched_getaffinity(0)))
-    with (out / "trials.jsonl").open("w", encoding="utf-8") as log:
-        for trial in track(results, "Trials", count, console=Console(stderr=True)):
-            print(json.dumps(trial.record), file=log, flush=True)
-            records.append(trial.record)
-            if trial.picture:
-                failures.append(trial)
-    summary: dict[str, Any] = summarised(records) | settings
-    write_json(out / "summary.json", summary)
     options = [
         *(["--cell", str(cell)] if cell else []),
         *(["--sensor", sensor] if sensor else []),
@@ -86,19 +70,14 @@ def trials(
     replay = shlex.join(
         ["dentpick", "demo", *options, "--scenario", scenario, "--seed", str(seed), "--trial"]
     )
-    (out / "report.html").write_text(render_report(summary, failures, replay), encoding="utf-8")
+    with claimed(out, {"command": "trials"} | settings) as folder:
+        journal = Journal(folder, "trials.jsonl")
+        complete(journal, partial(run_trial, run), count, Workers(workers, ray), "trials", least_each)
+        records = list(journal)
+        summary: dict[str, Any] = summarised(records) | settings
+        report = render_report(summary, records, out, replay)
+        folder.write({"summary.json": json_file(summary), "report.html": report.encode()})
     for name in JOB_HEADLINES if run.is_job else PICK_HEADLINES:
         print(f"{name:17}", "-" if summary[name] is None else round(summary[name], 3))
     print(f"Saved {out / 'report.html'}")
     return 0
-
-
-def _claim(out: Path, settings: dict[str, Any]) -> None:
-    """Results may replace only those of the very same run."""
-    marker = out / "run.json"
-    same_run = marker.exists() and marker.read_text(encoding="utf-8") == json.dumps(settings)
-    taken = [name for name in (*RESULT_FILES, marker.name) if (out / name).exists()]
-    if taken and not same_run:
-        raise InputError(f"{out} already holds another run's {taken[0]}: choose another folder")
-    out.mkdir(parents=True, exist_ok=True)
-    marker.write_text(json.dumps(settings), encoding="utf-8")

@@ -1,12 +1,14 @@
 """The self-contained page that reports a run of trials."""
 
 import base64
+from pathlib import Path
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from dentpick.evaluation.runner import Trial
+from dentpick.evaluation.trial import Record
 
+SHOWN_OF_A_CAUSE = 20
 RATES = {
     "success_rate": "Trials that succeeded",
     "emptied_rate": "Every part taken away, with no collision",
@@ -26,12 +28,16 @@ RATES = {
 }
 
 
-def render_report(summary: dict[str, Any], failures: list[Trial], replay: str) -> str:
+def render_report(summary: dict[str, Any], records: list[Record], folder: Path, replay: str) -> str:
     """`replay` is the command that reruns a trial once its index is added."""
     environment = Environment(
         loader=PackageLoader("dentpick.evaluation", "."), autoescape=True, undefined=StrictUndefined
     )
-    environment.filters["base64"] = lambda data: base64.b64encode(data).decode()
+    environment.filters["base64"] = lambda name: base64.b64encode((folder / name).read_bytes()).decode()
+    failures = {
+        cause: [record for record in records if record["cause"] == cause][:SHOWN_OF_A_CAUSE]
+        for cause in summary["failures"]
+    }
     return environment.get_template("report.html").render(
         summary=summary, rates=RATES, failures=failures, replay=replay
     )

@@ -1,31 +1,20 @@
-"""Many trials, in this process or several."""
+"""The trials of one run, each of which any worker can carry out."""
 
 import io
-import multiprocessing
-from collections.abc import Iterator
-from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
-from functools import lru_cache, partial
+from functools import lru_cache
 
 from PIL import Image
-from threadpoolctl import threadpool_limits
 
+from dentpick.batches.journal import Item
 from dentpick.cell.config import Cell
 from dentpick.evaluation.episode import Episode, Simulator
 from dentpick.evaluation.job_trial import run_job_episode
 from dentpick.evaluation.pictures import SIZE, Overview, first_look
 from dentpick.evaluation.scenarios import scenario_named
-from dentpick.evaluation.trial import Record, record_of, run_episode
+from dentpick.evaluation.trial import record_of, run_episode
 from dentpick.policies.jobs.agenda import is_job, looks_again
 from dentpick.policies.language import parse
-
-TRIALS_PER_WORKER = 8  # fewer do not repay starting a process
-
-
-@dataclass(frozen=True)
-class Trial:
-    record: Record
-    picture: bytes | None  # a JPEG, for a failure
 
 
 @dataclass(frozen=True)
@@ -49,29 +38,13 @@ class Run:
         return is_job(parse(self.text, cell), cell) if self.text else looks_again(cell)
 
 
-def run_trials(run: Run, count: int, workers: int = 1) -> Iterator[Trial]:
-    """Trials in order."""
-    trial = partial(_run_trial, run)
-    yield trial(0)  # here, so that the kernels are compiled once and not by every worker
-    workers = min(workers, count - 1 if run.is_job else count // TRIALS_PER_WORKER)
-    if workers <= 1:
-        yield from map(trial, range(1, count))
-        return
-    # Forking a process that has used BLAS or OpenMP threads can hang.
-    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"))
-    try:
-        yield from pool.map(trial, range(1, count))
-    finally:
-        pool.shutdown(cancel_futures=True)
-
-
 @lru_cache(maxsize=1)
 def _simulator(cell_json: str, scenario: str) -> Simulator:
-    threadpool_limits(1)  # the matrices are tiny, and the workers already fill the cores
     return Simulator(Cell.model_validate_json(cell_json), scenario)
 
 
-def _run_trial(run: Run, index: int) -> Trial:
+def run_trial(run: Run, index: int) -> Item:
+    """A failure comes with a picture."""
     episode = Episode(
         _simulator(run.cell.model_dump_json(), run.scenario), run.seed, index, run.text, run.parts
     )
@@ -83,10 +56,10 @@ def _run_trial(run: Run, index: int) -> Trial:
         record = record_of(episode, first_pick)
     record = {"seed": run.seed, "index": index, **record}
     if record["success"]:
-        return Trial(record, None)
+        return Item(record, {})
     sheet, file = Image.new("RGB", (2 * SIZE[0], SIZE[1])), io.BytesIO()
     if first_pick:
         sheet.paste(first_look(first_pick, episode.instruction).resize(SIZE, Image.Resampling.LANCZOS))
     sheet.paste(Overview(episode.world).snapshot(), (SIZE[0], 0))
     sheet.save(file, "JPEG", quality=80)
-    return Trial(record, file.getvalue())
+    return Item(record, {f"failures/{index:06}.jpg": file.getvalue()})

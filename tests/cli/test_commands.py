@@ -138,7 +138,9 @@ def test_a_failure_replays_from_the_report_and_results_are_not_overwritten(dentp
     assert dentpick(html.unescape(re.search("<pre>dentpick (.*)</pre>", page)[1]))[0] == 1
     replayed = json.loads((tmp_path / "out/demo/trial.json").read_text())
     records = (tmp_path / "run/trials.jsonl").read_text()
-    assert json.loads(records.splitlines()[replayed["index"]]).items() <= replayed.items()
+    listed = json.loads(records.splitlines()[replayed["index"]])
+    assert (tmp_path / "run" / listed.pop("files")[0]).exists()
+    assert listed.items() <= replayed.items()
     assert dentpick(line.replace("5", "6"))[0] == 2
     assert dentpick(line)[0] == 0
     assert (tmp_path / "run/trials.jsonl").read_text() == records

@@ -1,13 +1,19 @@
 import itertools
+from functools import partial
 
 import numpy as np
 import pytest
 
 from dentpick import Cell, parse
+from dentpick.batches.workers import Workers
 from dentpick.evaluation.episode import Episode, Simulator
 from dentpick.evaluation.report import render_report
-from dentpick.evaluation.runner import Run, Trial, run_trials
+from dentpick.evaluation.runner import Run, run_trial
 from dentpick.evaluation.summary import summarise, summarise_jobs
+
+
+def run_trials(run, count, workers=1):
+    return Workers(workers).map(partial(run_trial, run), range(count))
 
 
 @pytest.fixture(scope="module")
@@ -51,7 +57,7 @@ def test_with_no_friction_every_pick_fails_and_is_pictured():
         t for t in run_trials(Run(Cell().replace(gripper={"pad_friction": 0.02})), 4) if t.record["has_match"]
     ]
     assert trials
-    assert all(not trial.record["success"] and trial.picture for trial in trials)
+    assert all(not trial.record["success"] and trial.files for trial in trials)
 
 
 def test_measures_by_hand(records):
@@ -74,7 +80,7 @@ def test_measures_by_hand(records):
     assert summary["intervals"]["success_rate"]["low"] == pytest.approx(0.0945, abs=1e-4)
 
 
-def test_text_in_the_report_stays_text(records):
+def test_text_in_the_report_stays_text(records, tmp_path):
     failed = records[0] | {"success": False, "cause": "slip", "instruction": "<script>alert(1)</script>"}
     summary = summarise([failed]) | {
         "cell": Cell().model_dump(),
@@ -82,7 +88,10 @@ def test_text_in_the_report_stays_text(records):
         "scenario": "paper",
         "version": "0",
     }
-    page = render_report(summary, [Trial(failed, b"picture")], "dentpick demo --cell '<b>.toml' --trial")
+    (tmp_path / "0.jpg").write_bytes(b"picture")
+    page = render_report(
+        summary, [failed | {"files": ["0.jpg"]}], tmp_path, "dentpick demo --cell '<b>.toml' --trial"
+    )
     assert "&lt;script&gt;" in page
     assert "<script>" not in page
     assert "<b>.toml" not in page
