@@ -32,3 +32,5 @@ def __getattr__(name: str) -> Any:
 
 
 gymnasium.register("dentpick/Pick-v0", entry_point="dentpick.envs.pick:PickEnv")
+gymnasium.register("dentpick/Control-v0", entry_point="dentpick.envs.control:ControlEnv")
+gymnasium.register("dentpick/ControlGoal-v0", entry_point="dentpick.envs.goal:GoalEnv")

@@ -1,8 +1,7 @@
 """`dentpick/Pick-v0`: one step is one whole grasp."""
 
 import math
-from pathlib import Path
-from typing import Any, ClassVar, get_args
+from typing import Any, ClassVar
 
 import gymnasium
 import numpy as np
@@ -10,12 +9,12 @@ from gymnasium import spaces
 from scipy.spatial.transform import Rotation
 
 from dentpick.cell.arrays import Array
-from dentpick.cell.config import Cell
-from dentpick.cell.errors import InputError
 from dentpick.cell.scan import Scan
-from dentpick.cell.task import Condition, Location, Shape
 from dentpick.cell.transforms import X, rigid, rotation
+from dentpick.envs.arguments import AnyCell, Start, checked_action
+from dentpick.envs.images import image_spaces, observed_depth
 from dentpick.envs.sites import RealSite, SimulatedSite, Site
+from dentpick.envs.task_code import TaskCode
 from dentpick.perception.inspection import inspect
 from dentpick.policies.grasps import Grasp
 from dentpick.policies.routes import RoutePlanner
@@ -25,7 +24,6 @@ from dentpick.sim.camera import lens_of
 Observation = dict[str, Array]
 ACTION_CENTER, ACTION_REACH = np.array([0.0, 0.0, 0.06]), np.array([0.3, 0.3, 0.06])
 STRAIGHT_DOWN = rotation(X, math.pi)
-FARTHEST = 5.0
 
 
 class PickEnv(gymnasium.Env[Observation, Array]):
@@ -39,26 +37,18 @@ class PickEnv(gymnasium.Env[Observation, Array]):
 
     def __init__(
         self,
-        cell: Cell | str | Path | None = None,
+        cell: AnyCell = None,
         scenario: str = "paper",
         render_mode: str | None = None,
         execute: bool = False,
+        parts: int | None = None,
     ) -> None:
         """A cell file that names real devices is simulated, unless `execute` is set."""
-        self._site: Site = RealSite(cell) if execute else SimulatedSite(cell, scenario)
-        self.cell, self.render_mode = self._site.cell, render_mode
-        self._fields = {
-            "kind": ("any", *get_args(Shape), *self.cell.parts),
-            "defect": get_args(Condition),
-            "location": (None, *get_args(Location)),
-            "place": (None, *self.cell.places),
-        }
-        image = self.cell.camera.height, self.cell.camera.width
-        self.observation_space: spaces.Space[Any] = spaces.Dict(
-            depth=spaces.Box(0, FARTHEST, image, np.float32),
-            rgb=spaces.Box(0, 255, (*image, 3), np.uint8),
-            task=spaces.MultiDiscrete([len(values) for values in self._fields.values()]),
-        )
+        self.site: Site = RealSite(cell) if execute else SimulatedSite(cell, scenario, parts)
+        self.cell, self.render_mode = self.site.cell, render_mode
+        self.task_code = TaskCode(self.cell)
+        images = image_spaces(self.cell.camera.height, self.cell.camera.width)
+        self.observation_space: spaces.Space[Any] = spaces.Dict(images | {"task": self.task_code.space})
         self._scan: Scan
         self._workspace: Workspace | None = None
         self.action_space = spaces.Box(-1, 1, (8,), np.float32)
@@ -66,23 +56,19 @@ class PickEnv(gymnasium.Env[Observation, Array]):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observation, dict[str, Any]]:
-        """`options={"instruction": text}` replaces the drawn instruction."""
+        """The options are `instruction`, which replaces the one drawn, and `trial`."""
         super().reset(seed=seed)
-        scene_seed = int(self.np_random.integers(2**63)) if seed is None else seed
-        self._text, self._task = self._site.reset(scene_seed, (options or {}).get("instruction"))
-        if self._task.asks_for_verdicts or self._task.count != 1:
-            raise InputError(f'an episode is one pick, but "{self._text}" is a job')
+        self._text, self._task = self.site.reset(Start.of(seed, options, self.np_random))
+        self._encoded = self.task_code.encode(self._task)
         self._results: list[str] = []
         return self._look()
 
     def step(self, action: Array) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
-        action = np.asarray(action, float)
-        if action.shape != (8,) or not np.isfinite(action).all():
-            raise InputError("an action is 8 finite numbers between -1 and 1")
-        result = self._attempt(self._grasp_for(np.clip(action, -1, 1))) if action[7] >= 0 else "refused"
+        action = checked_action(action, 8)
+        result = self._attempt(self._grasp_for(action)) if action[7] >= 0 else "refused"
         self._results.append(result)
         observation, info = self._look()
-        success, harm = self._site.judge(result)
+        success, harm = self.site.judge(result)
         terminated = harm or result in ("done", "dropped", "refused")
         truncated = not terminated and len(self._results) >= self.cell.recovery.attempts
         return (
@@ -108,7 +94,7 @@ class PickEnv(gymnasium.Env[Observation, Array]):
         return self._images(self._scan)[1]
 
     def close(self) -> None:
-        self._site.close()
+        self.site.close()
 
     def _grasp_for(self, action: Array) -> Grasp:
         turn = Rotation.from_rotvec(action[3:6] * math.pi).as_matrix()
@@ -117,30 +103,24 @@ class PickEnv(gymnasium.Env[Observation, Array]):
 
     def _attempt(self, grasp: Grasp) -> str:
         """A grasp with no collision-free route is "blocked", and nothing moves."""
-        self._scan = self._site.scan_for_pick(self._scan)
+        self._scan = self.site.scan_for_pick(self._scan)
         workspace, task = self._believed(), self._task
         part = workspace.part_nearest(grasp.pose[:3, 3])
         if part is None:
             return "blocked"
-        routes = map(RoutePlanner(workspace, part, grasp).plan, self._site.goals(task, part, workspace))
+        routes = map(RoutePlanner(workspace, part, grasp).plan, self.site.goals(task, part, workspace))
         route = next(filter(None, routes), None)
-        return self._site.attempt(route, workspace, task, "slip" in self._results) if route else "blocked"
+        return self.site.attempt(route, workspace, task, "slip" in self._results) if route else "blocked"
 
     def _believed(self) -> Workspace:
         if self._workspace is None or self._workspace.inspection.scan.points is not self._scan.points:
-            self._workspace = Workspace.of(inspect(self._scan, self.cell), self.cell, self._site.stowed)
+            self._workspace = Workspace.of(inspect(self._scan, self.cell), self.cell, self.site.stowed)
         return self._workspace
 
     def _look(self) -> tuple[Observation, dict[str, Any]]:
-        self._scan = scan = self._site.capture()
+        self._scan = scan = self.site.capture()
         depth, rgb = self._images(scan)
-        observation = {
-            "depth": np.where(depth < FARTHEST, depth, np.float32(0)),
-            "rgb": rgb,
-            "task": np.array(
-                [values.index(getattr(self._task, name)) for name, values in self._fields.items()]
-            ),
-        }
+        observation = {"depth": observed_depth(depth), "rgb": rgb, "task": self._encoded.copy()}
         return observation, {"scan": scan, "instruction": self._text}
 
     def _images(self, scan: Scan) -> tuple[Array, Array]:

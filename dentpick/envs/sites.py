@@ -11,6 +11,7 @@ from dentpick.cell.places import Place
 from dentpick.cell.scan import Scan
 from dentpick.cell.solid import Solid
 from dentpick.cell.task import Task
+from dentpick.envs.arguments import AnyCell, Start, cell_from
 from dentpick.evaluation.episode import Episode, Simulator
 from dentpick.factory.runs import stowage_of
 from dentpick.factory.session import Order, is_real, moving
@@ -36,7 +37,7 @@ class Site(Protocol):
     @property
     def stowed(self) -> Sequence[Solid]: ...
 
-    def reset(self, seed: int, text: str | None) -> Order: ...
+    def reset(self, start: Start) -> Order: ...
 
     def capture(self) -> Scan: ...
 
@@ -55,16 +56,16 @@ class Site(Protocol):
 class SimulatedSite:
     stowed: Sequence[Solid] = ()
 
-    def __init__(self, cell: Cell | str | Path | None, scenario: str) -> None:
-        self._simulator = Simulator(cell if isinstance(cell, Cell) else load_cell(cell), scenario)
+    def __init__(self, cell: AnyCell, scenario: str, parts: int | None) -> None:
+        self._simulator, self._parts = Simulator(cell_from(cell), scenario), parts
         self.cell = self._simulator.cell
 
-    def reset(self, seed: int, text: str | None) -> Order:
-        self._episode = Episode(self._simulator, seed, 0, text)
-        return self._episode.instruction.text, self._episode.instruction.task
+    def reset(self, start: Start) -> Order:
+        self.episode = Episode(self._simulator, start.seed, start.trial, start.instruction, self._parts)
+        return self.episode.instruction.text, self.episode.instruction.task
 
     def capture(self) -> Scan:
-        return self._episode.camera.capture()
+        return self.episode.camera.capture()
 
     def scan_for_pick(self, observed: Scan) -> Scan:
         return observed
@@ -73,10 +74,10 @@ class SimulatedSite:
         return [task.place]
 
     def attempt(self, route: Route, workspace: Workspace, task: Task, firm: bool) -> str:
-        return Attempt(self._episode.devices, workspace, task, self._episode.observe).run(route, firm)
+        return Attempt(self.episode.devices, workspace, task, self.episode.observe).run(route, firm)
 
     def judge(self, result: str) -> tuple[bool, bool]:
-        episode = self._episode
+        episode = self.episode
         harm = bool(episode.wrong_parts() or episode.referee.collision or episode.referee.dropped)
         is_due_refusal = result == "refused" and not episode.instruction.satisfying and not harm
         return episode.succeeded() or is_due_refusal, harm
@@ -88,7 +89,7 @@ class SimulatedSite:
 class RealSite:
     """It has the guards and the record of `dentpick run --execute`, and no truth to judge by."""
 
-    def __init__(self, file: Cell | str | Path | None) -> None:
+    def __init__(self, file: AnyCell) -> None:
         if not isinstance(file, str | Path) or not is_real(cell := load_cell(file)):
             raise InputError("execute=True needs the path of a cell file that names real devices")
         self._stowage, self._stack = stowage_of(cell, Path(file)), ExitStack()
@@ -104,8 +105,8 @@ class RealSite:
     def stowed(self) -> Sequence[Solid]:
         return tuple(self._stowage.solids)
 
-    def reset(self, seed: int, text: str | None) -> Order:
-        if text is None:
+    def reset(self, start: Start) -> Order:
+        if (text := start.instruction) is None:
             raise InputError('a real cell draws no instruction: reset(options={"instruction": text})')
         task = parse(text, self.cell)
         places_for(task, self.cell)  # refuses a place that the cell lacks

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import replace
-from functools import partial
+from functools import lru_cache, partial
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from dentpick.cell.config import Cell
 from dentpick.cell.devices import Devices
 from dentpick.cell.task import Task
 from dentpick.cell.transforms import apply, invert, rigid, rotation, unit
-from dentpick.evaluation.instructions import Instruction, draw_instruction, satisfying_parts
+from dentpick.evaluation.instructions import Instruction, satisfying_parts
 from dentpick.evaluation.referee import Referee
 from dentpick.evaluation.scenarios import scenario_named
 from dentpick.evaluation.scenes import Scene
@@ -23,6 +23,7 @@ from dentpick.policies.routes import Route
 from dentpick.sim.arm import SimArm
 from dentpick.sim.camera import SimCamera, camera_stage
 from dentpick.sim.gripper import SimGripper
+from dentpick.sim.pace import FINE, Pace
 from dentpick.sim.world import World
 
 Wording = tuple[str, Task]  # an instruction, and what it was understood to mean
@@ -35,11 +36,12 @@ BUMP, FRICTION_LEFT = 0.015, 2 / 3
 class Simulator:
     """What lasts from one episode to the next."""
 
-    def __init__(self, cell: Cell, scenario: str = "paper") -> None:
+    def __init__(self, cell: Cell, scenario: str = "paper", pace: Pace = FINE) -> None:
         self.scenario = scenario_named(scenario)
         self.cell = cell = self.scenario.furnish(cell)
-        self.world, self.stages = World(cell), [camera_stage(cell, camera) for camera in cell.cameras]
+        self.world, self.stages = World(cell, pace), [camera_stage(cell, camera) for camera in cell.cameras]
         self.stage = self.stages[0]
+        self.parse = lru_cache(maxsize=256)(partial(parse, cell=cell))
 
     def close(self) -> None:
         self.world.close()
@@ -59,18 +61,19 @@ class Episode:
         `parts` is how many to draw, or the very parts.
         """
         self.cell, self.world = cell, world = simulator.cell, simulator.world
-        scene_rng, wording_rng, sensor_rng, self._trouble_rng = np.random.default_rng([seed, index]).spawn(4)
+        streams = np.random.default_rng([seed, index]).spawn(5)
+        scene_rng, wording_rng, sensor_rng, self._trouble_rng, self.spare_rng = streams
         if isinstance(parts, list):
             self.scene, instruction = Scene(parts, 0), instruction or "inspect everything"
         else:
             self.scene = simulator.scenario.draw(cell, simulator.stage, scene_rng, parts)
         workpieces = self.scene.workpieces
         if instruction is None:
-            drawn = draw_instruction(workpieces, cell, wording_rng)
-            self.instruction = replace(drawn, task=parse(drawn.text, cell))  # the robot gets only the words
+            drawn = simulator.scenario.instruct(workpieces, cell, wording_rng)
+            self.instruction = replace(drawn, task=simulator.parse(drawn.text))  # the robot gets only words
         else:
             text, task = (
-                (instruction, parse(instruction, cell)) if isinstance(instruction, str) else instruction
+                (instruction, simulator.parse(instruction)) if isinstance(instruction, str) else instruction
             )
             self.instruction = Instruction(text, task, satisfying_parts(task, workpieces, cell))
         self.is_job = is_job(self.instruction.task, cell) if instruction else looks_again(cell)
@@ -97,15 +100,18 @@ class Episode:
             np.argmin([self.world.solid(i).distance(point[None])[0] for i in range(len(self.world.parts))])
         )
 
+    def disturb(self, target: int) -> None:
+        if self.disturbance == "bump":
+            self.world.bump(target, BUMP * np.append(unit(self._trouble_rng.normal(size=2)), 0))
+        elif self.disturbance == "friction":
+            self.world.set_friction(target, FRICTION_LEFT)
+
     def observe(self, phase: Phase, route: Route) -> None:
         """Follows the pick loop, to disturb the part that it chose and to measure its grasp."""
         world, target = self.world, self.part_at(route.part.center)
         if phase == "planned" and self.first_target is None:
             self.first_target = target
-            if self.disturbance == "bump":
-                world.bump(target, BUMP * np.append(unit(self._trouble_rng.normal(size=2)), 0))
-            elif self.disturbance == "friction":
-                world.set_friction(target, FRICTION_LEFT)
+            self.disturb(target)
         elif phase == "descending":
             self._intended = target, apply(invert(world.solid(target).pose), route.grasp.pose[:3, 3])
         elif phase == "lifted":

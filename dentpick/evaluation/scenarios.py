@@ -9,8 +9,11 @@ import numpy as np
 from dentpick.cell.config import Cell
 from dentpick.cell.errors import InputError
 from dentpick.evaluation.clutter import heap
+from dentpick.evaluation.instructions import Instruction, draw_instruction
 from dentpick.evaluation.scenes import Scene, draw_scene
-from dentpick.evaluation.tray import draw_tray, with_tray
+from dentpick.evaluation.tray import NAME, draw_tray, with_tray
+from dentpick.evaluation.twins import draw_twins, name_a_twin
+from dentpick.objects.workpiece import Workpiece
 from dentpick.sim.stage import Stage
 
 SORT = "sort the parts"
@@ -28,6 +31,8 @@ class Scenario:
     furnish: Callable[[Cell], Cell] = _with_one_look
     job: str | None = None  # what its trials are told to do, in place of a drawn pick
     is_disturbed: bool = False
+    instruct: Callable[[list[Workpiece], Cell, np.random.Generator], Instruction] = draw_instruction
+    most_parts: Callable[[Cell], int] = lambda cell: 6  # in a scene whose count is left to it
 
 
 SCENARIOS = (
@@ -35,7 +40,8 @@ SCENARIOS = (
     Scenario("disturbed", draw_scene, is_disturbed=True),
     Scenario("clutter", partial(draw_scene, arrange=heap)),
     Scenario("hidden", partial(draw_scene, anywhere=True), lambda cell: cell, SORT),
-    Scenario("tray", draw_tray, with_tray, SORT),
+    Scenario("tray", draw_tray, with_tray, SORT, most_parts=lambda cell: len(cell.places[NAME].slot_centers)),
+    Scenario("twins", draw_twins, instruct=name_a_twin),
 )
 
 

@@ -9,7 +9,7 @@ from dentpick.cell.arrays import Array
 from dentpick.cell.devices import ArmState, Guard
 from dentpick.cell.transforms import angle_between
 from dentpick.sim.bullet import pybullet
-from dentpick.sim.world import ARM_JOINTS, STEP, STEPS_PER_TICK, World
+from dentpick.sim.world import ARM_JOINTS, World
 
 TORQUES = [400.0, 400.0, 200.0, 60.0, 60.0, 40.0]
 POSITION_GAINS = [0.3] * 6
@@ -23,7 +23,7 @@ class SimArm:
         self._world = world
         self._commanded = world.joints()
         self._stopping = False
-        self._drive(self._commanded.tolist(), [0.0] * 6)
+        drive_joints(self._world, self._commanded.tolist(), [0.0] * 6)
 
     def state(self) -> ArmState:
         return ArmState(self._world.joints(), self._world.tool_pose())
@@ -64,40 +64,36 @@ class SimArm:
             motion.max_jerk = [BRAKING**2 * motion.max_jerk[0]]
             self._stopping = False
             self._play(path, motion, None)
-        self._drive(self._commanded.tolist(), [0.0] * 6)
+        drive_joints(self._world, self._commanded.tolist(), [0.0] * 6)
         return interrupted_at is None
 
     def _play(
         self, path: Array, motion: InputParameter, guard: Guard | None
     ) -> tuple[list[float], ...] | None:
         """Step through one profile. If it is interrupted, return its state at that moment."""
-        trajectory = Trajectory(1)
+        trajectory, pace = Trajectory(1), self._world.pace
         Ruckig(1).calculate(motion, trajectory)
         states = [
-            trajectory.at_time(step * STEP) for step in range(math.ceil(trajectory.duration / STEP) + 1)
+            trajectory.at_time(step * pace.step)
+            for step in range(math.ceil(trajectory.duration / pace.step) + 1)
         ]
         shares, knots = [state[0][0] for state in states], np.linspace(0, 1, len(path))
         joints = np.column_stack([np.interp(shares, knots, column) for column in path.T])
-        velocities = np.diff(joints, axis=0) / STEP
+        velocities = np.diff(joints, axis=0) / pace.step
         # A motor corrects towards where it should be now, and adds the step's own velocity.
         for step, (position, velocity) in enumerate(
             zip(joints.tolist(), velocities.tolist(), strict=False), 1
         ):
-            self._drive(position, velocity)
+            drive_joints(self._world, position, velocity)
             self._world.step()
-            if self._stopping or (guard and step % STEPS_PER_TICK == 0 and guard()):
+            if self._stopping or (guard and step % pace.steps_per_tick == 0 and guard()):
                 self._commanded = joints[step]
                 return tuple(states[step])
         self._commanded = joints[-1]
         return None
 
-    def _drive(self, positions: list[float], velocities: list[float]) -> None:
-        self._world.bullet.setJointMotorControlArray(
-            self._world.robot,
-            ARM_JOINTS,
-            pybullet.POSITION_CONTROL,
-            positions,
-            velocities,
-            TORQUES,
-            POSITION_GAINS,
-        )
+
+def drive_joints(world: World, positions: list[float], velocities: list[float]) -> None:
+    world.bullet.setJointMotorControlArray(
+        world.robot, ARM_JOINTS, pybullet.POSITION_CONTROL, positions, velocities, TORQUES, POSITION_GAINS
+    )

@@ -107,8 +107,9 @@ class Bullet:
         return int(self.createCollisionShape(pybullet.GEOM_MESH, vertices=_ROWS[: len(vertices)]))
 
     def pose(self, body: int) -> Array:
-        position, quaternion = self.getBasePositionAndOrientation(body)
-        return rigid(np.reshape(pybullet.getMatrixFromQuaternion(quaternion), (3, 3)), position)
+        (x, y, z), quaternion = self.getBasePositionAndOrientation(body)
+        turn = pybullet.getMatrixFromQuaternion(quaternion)
+        return np.array((*turn[:3], x, *turn[3:6], y, *turn[6:], z, 0.0, 0.0, 0.0, 1.0)).reshape(4, 4)
 
 
 def body_frame(solid: Solid) -> Array:

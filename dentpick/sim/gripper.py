@@ -4,7 +4,7 @@ from dentpick.cell.devices import GripperState
 from dentpick.cell.transforms import Z
 from dentpick.sim.bullet import pybullet
 from dentpick.sim.grip_loss import lost_share
-from dentpick.sim.world import FINGER_SIDES, FINGERS, STEP, World
+from dentpick.sim.world import FINGER_SIDES, FINGERS, World
 
 TOUCH_FORCE = 0.5
 STALL_STEPS = 10
@@ -20,7 +20,7 @@ class SimGripper:
         self.release_heights: dict[
             int, float
         ] = {}  # ground truth: above the table, when each part was let go
-        self._drive(self._config.stroke, OPENING_FORCE)
+        self.drive(self._config.stroke, OPENING_FORCE)
 
     def open(self, width: float) -> None:
         if self.engaged and (held := self.held_part()) is not None:
@@ -32,7 +32,7 @@ class SimGripper:
         self.engaged = True
         self._world.solve_for_grip(force)
         self._move(0.0, force)
-        self._weaken_pads_on_defects()
+        self.weaken_pads_on_defects()
 
     def state(self) -> GripperState:
         loads = dict.fromkeys(FINGERS, 0.0)
@@ -51,17 +51,17 @@ class SimGripper:
 
     def _move(self, width: float, force: float) -> None:
         """Until the fingers arrive or stall."""
-        self._drive(width, force)
-        last, still = self._world.gripper_width(), 0
-        for _ in range(round(2 * self._config.stroke / self._config.speed / STEP) + STALL_STEPS):
+        self.drive(width, force)
+        last, still, step = self._world.gripper_width(), 0, self._world.pace.step
+        for _ in range(round(2 * self._config.stroke / self._config.speed / step) + STALL_STEPS):
             self._world.step()
             now = self._world.gripper_width()
-            still = still + 1 if abs(now - last) < 0.05 * self._config.speed * STEP else 0
+            still = still + 1 if abs(now - last) < 0.05 * self._config.speed * step else 0
             if still == STALL_STEPS or abs(now - width) < 1e-4:
                 return
             last = now
 
-    def _drive(self, width: float, force: float) -> None:
+    def drive(self, width: float, force: float) -> None:
         for finger in FINGERS:
             self._world.bullet.setJointMotorControl2(
                 self._world.robot,
@@ -73,7 +73,7 @@ class SimGripper:
                 maxVelocity=self._config.speed / 2,
             )
 
-    def _weaken_pads_on_defects(self) -> None:
+    def weaken_pads_on_defects(self) -> None:
         world, index = self._world, self.held_part()
         shares = [0.0, 0.0]
         if index is not None:

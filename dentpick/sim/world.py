@@ -15,12 +15,10 @@ from dentpick.cell.solid import Solid
 from dentpick.cell.transforms import Z, apply, invert
 from dentpick.objects.workpiece import Workpiece
 from dentpick.sim.bullet import Bullet, body_frame, position_and_quaternion, pybullet
+from dentpick.sim.pace import FINE, Pace
 from dentpick.sim.sphere import Operator, Sphere
 from dentpick.sim.stage import TABLE, Prop, robot_props
 
-STEP = 1 / 200
-STEPS_PER_TICK = 4  # watchers and guards run once a tick
-SOLVER_ITERATIONS, GENTLE_GRIP, ITERATIONS_A_NEWTON = 40, 15.0, 5
 TABLE_FRICTION = 0.5  # Bullet multiplies the two bodies' coefficients; a part's is 1
 TOUCHING, STACKED = 0.001, 0.005
 ROLLING_FRICTION = 0.0003
@@ -32,8 +30,8 @@ LINK_MASSES = [8.0, 6.0, 4.0, 2.5, 1.0, 1.2, 0.15, 0.15]
 
 
 class World:
-    def __init__(self, cell: Cell) -> None:
-        self.cell = cell
+    def __init__(self, cell: Cell, pace: Pace = FINE) -> None:
+        self.cell, self.pace = cell, pace
         self.kinematics = kinematics_of(cell)
         self.bullet = Bullet()
         self.reset([])
@@ -44,8 +42,8 @@ class World:
         bullet.resetSimulation()
         bullet.setGravity(0, 0, -9.81)
         bullet.setPhysicsEngineParameter(
-            fixedTimeStep=STEP,
-            numSolverIterations=SOLVER_ITERATIONS,
+            fixedTimeStep=self.pace.step,
+            numSolverIterations=self.pace.iterations,
             frictionERP=0.9,
             deterministicOverlappingPairs=1,
         )
@@ -56,6 +54,7 @@ class World:
         self.fixtures = [self._add_fixed(solid) for solid in fixture_solids(self.cell)]
         self.robot = self._add_robot()
         self.workpieces = list(workpieces)
+        self._T_body_solid: dict[int, Array] = {}
         self.parts = [self._add_part(workpiece.solid) for workpiece in workpieces]
         self.touching = {
             frozenset(pair)
@@ -69,19 +68,20 @@ class World:
 
     @property
     def time(self) -> float:
-        return self.steps * STEP
+        return self.steps * self.pace.step
 
     def step(self) -> None:
-        if self.steps and self.steps % STEPS_PER_TICK == 0:  # after the watchers, which must see the contacts
+        tick = self.pace.steps_per_tick
+        if self.steps and self.steps % tick == 0:  # after the watchers, which must see the contacts
             self._renew_anchors()
         self.bullet.stepSimulation()
         self.steps += 1
-        if self.steps % STEPS_PER_TICK == 0:
+        if self.steps % tick == 0:
             for watcher in self.watchers:
                 watcher()
 
     def wait(self, seconds: float) -> None:
-        for _ in range(round(seconds / STEP)):
+        for _ in range(round(seconds / self.pace.step)):
             self.step()
 
     def joints(self) -> Array:
@@ -96,7 +96,9 @@ class World:
     def solid(self, index: int) -> Solid:
         """Where a part is now."""
         spawned = self.workpieces[index].solid
-        return spawned.at(self.bullet.pose(self.parts[index]) @ invert(body_frame(spawned)))
+        if index not in self._T_body_solid:
+            self._T_body_solid[index] = invert(body_frame(spawned))
+        return spawned.at(self.bullet.pose(self.parts[index]) @ self._T_body_solid[index])
 
     def props(self) -> list[Prop]:
         """Everything that moves, ready to draw."""
@@ -124,9 +126,7 @@ class World:
         self.bullet.changeDynamics(self.parts[index], -1, lateralFriction=factor)
 
     def solve_for_grip(self, force: float) -> None:
-        """The solver builds a grip up bit by bit. Cut short, it presses too weakly, and cones creep."""
-        iterations = SOLVER_ITERATIONS if force <= GENTLE_GRIP else round(ITERATIONS_A_NEWTON * force)
-        self.bullet.setPhysicsEngineParameter(numSolverIterations=iterations)
+        self.bullet.setPhysicsEngineParameter(numSolverIterations=self.pace.iterations_for(force))
 
     def set_pad_friction(self, finger: int, friction: float) -> None:
         self.bullet.changeDynamics(
