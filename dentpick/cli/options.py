@@ -19,7 +19,7 @@ CellFile = Annotated[
 RequiredCell = Annotated[Path, typer.Option("--cell", help="A TOML cell file.")]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object a line.")]
 Seed = Annotated[int, typer.Option(min=0, help="One seed always gives the same output.")]
-SCENARIO_HELP = "paper, disturbed, clutter, hidden or tray."
+SCENARIO_HELP = "paper, disturbed, clutter, hidden, tray or twins."
 Scenario = Annotated[str, typer.Option(help=SCENARIO_HELP)]
 Sensor = Annotated[
     str | None, typer.Option(help="ideal, laser, structured, consumer or vizum.", show_default="the cell's")

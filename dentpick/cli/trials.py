@@ -3,10 +3,11 @@
 import shlex
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from dentpick.cell.errors import InputError
 from dentpick.cli.options import (
     CellFile,
     Detector,
@@ -21,6 +22,11 @@ from dentpick.cli.options import (
     chosen_cell,
     provenance,
 )
+
+if TYPE_CHECKING:
+    from dentpick.batches.journal import Item
+    from dentpick.batches.workers import Task
+    from dentpick.evaluation.runner import Run
 
 TRIALS_PER_WORKER = 8  # fewer do not repay starting a process
 PICK_HEADLINES = "success_rate", "grounding_top1", "defect_f1", "no_match_refused", "wrong_part"
@@ -37,6 +43,20 @@ def trials(
     ] = None,
     parts: Parts = None,
     every_side: EverySide = None,
+    policy: Annotated[
+        str | None,
+        typer.Option(
+            help="A saved model that you trust, module:function, or random.", show_default="the stack"
+        ),
+    ] = None,
+    policy_kind: Annotated[
+        str | None,
+        typer.Option(
+            help="stack: (scan, task, cell) to a plan. "
+            "pick, control or control-rgbd: (observation, info) to an action.",
+            show_default="stack, or control for random",
+        ),
+    ] = None,
     workers: WorkerCount = None,
     ray: RayAddress = None,
     sensor: Sensor = None,
@@ -50,14 +70,20 @@ def trials(
     from dentpick.batches.resuming import complete
     from dentpick.batches.workers import Workers
     from dentpick.evaluation.report import render_report
-    from dentpick.evaluation.runner import Run, run_trial
+    from dentpick.evaluation.runner import Run
     from dentpick.evaluation.summary import summarise, summarise_jobs
 
     config = chosen_cell(cell, detector, sensor, no_recovery, every_side)
     run = Run(config, scenario, seed, instruction, parts)
     summarised, least_each = (summarise_jobs, 1) if run.is_job else (summarise, TRIALS_PER_WORKER)
-    settings = {"seed": seed, "scenario": scenario, "instruction": instruction, "parts": parts}
-    settings |= provenance(config)
+    settings: dict[str, Any] = {
+        "seed": seed,
+        "scenario": scenario,
+        "instruction": instruction,
+        "parts": parts,
+    }
+    task, described = _contestant(run, policy, policy_kind)
+    settings |= {"policy": described} | provenance(config)
     options = [
         *(["--cell", str(cell)] if cell else []),
         *(["--sensor", sensor] if sensor else []),
@@ -72,12 +98,38 @@ def trials(
     )
     with claimed(out, {"command": "trials"} | settings) as folder:
         journal = Journal(folder, "trials.jsonl")
-        complete(journal, partial(run_trial, run), count, Workers(workers, ray), "trials", least_each)
+        complete(journal, task, count, Workers(workers, ray), "trials", least_each)
         records = list(journal)
         summary: dict[str, Any] = summarised(records) | settings
-        report = render_report(summary, records, out, replay)
+        report = render_report(summary, records, out, None if policy else replay)
         folder.write({"summary.json": json_file(summary), "report.html": report.encode()})
     for name in JOB_HEADLINES if run.is_job else PICK_HEADLINES:
         print(f"{name:17}", "-" if summary[name] is None else round(summary[name], 3))
     print(f"Saved {out / 'report.html'}")
     return 0
+
+
+def _contestant(
+    run: "Run", policy: str | None, kind: str | None
+) -> tuple["Task[Item]", dict[str, Any] | None]:
+    """What carries out one trial, and what tells this policy's run from another's."""
+    from dentpick.evaluation.runner import run_trial
+
+    if policy is None:
+        if kind:
+            raise InputError("--policy-kind needs a --policy")
+        return partial(run_trial, run), None
+    if run.is_job:
+        raise InputError(
+            "--policy scores single picks, and this is a job: try --single-look with an --instruction"
+        )
+    from dentpick.training.agent_trials import run_agent_trial
+    from dentpick.training.agents import Agent
+
+    agent = Agent.named(policy, kind)
+    task = (
+        partial(run_trial, run, policy=policy)
+        if agent.kind == "stack"
+        else partial(run_agent_trial, run, agent)
+    )
+    return task, {"name": agent.name, "kind": agent.kind, "sha256": agent.digest}

@@ -28,8 +28,8 @@ RATES = {
 }
 
 
-def render_report(summary: dict[str, Any], records: list[Record], folder: Path, replay: str) -> str:
-    """`replay` is the command that reruns a trial once its index is added."""
+def render_report(summary: dict[str, Any], records: list[Record], folder: Path, replay: str | None) -> str:
+    """`replay` is the command, if there is one, that reruns a trial once its index is added."""
     environment = Environment(
         loader=PackageLoader("dentpick.evaluation", "."), autoescape=True, undefined=StrictUndefined
     )

@@ -4,6 +4,7 @@ import io
 from dataclasses import dataclass
 from functools import lru_cache
 
+import numpy as np
 from PIL import Image
 
 from dentpick.batches.journal import Item
@@ -12,9 +13,12 @@ from dentpick.evaluation.episode import Episode, Simulator
 from dentpick.evaluation.job_trial import run_job_episode
 from dentpick.evaluation.pictures import SIZE, Overview, first_look
 from dentpick.evaluation.scenarios import scenario_named
-from dentpick.evaluation.trial import record_of, run_episode
+from dentpick.evaluation.trial import Record, record_of, run_episode
+from dentpick.evaluation.user_policy import stack_policy
 from dentpick.policies.jobs.agenda import is_job, looks_again
 from dentpick.policies.language import parse
+from dentpick.policies.loop import Outcome
+from dentpick.policies.planning import geometric_policy
 
 
 @dataclass(frozen=True)
@@ -43,8 +47,8 @@ def _simulator(cell_json: str, scenario: str) -> Simulator:
     return Simulator(Cell.model_validate_json(cell_json), scenario)
 
 
-def run_trial(run: Run, index: int) -> Item:
-    """A failure comes with a picture."""
+def run_trial(run: Run, index: int, policy: str | None = None) -> Item:
+    """`policy` names a user's function, for single picks."""
     episode = Episode(
         _simulator(run.cell.model_dump_json(), run.scenario), run.seed, index, run.text, run.parts
     )
@@ -52,14 +56,21 @@ def run_trial(run: Run, index: int) -> Item:
         job, record = run_job_episode(episode)
         first_pick = job.picks[0] if job.picks else None
     else:
-        first_pick = run_episode(episode)
+        first_pick = run_episode(episode, stack_policy(policy) if policy else geometric_policy)
         record = record_of(episode, first_pick)
+    return trial_item(run, index, record, episode, first_pick)
+
+
+def trial_item(
+    run: Run, index: int, record: Record, episode: Episode, first_pick: Outcome | None = None
+) -> Item:
+    """A failure comes with a picture of the cell at the end, beside one of the stack's first look."""
     record = {"seed": run.seed, "index": index, **record}
     if record["success"]:
         return Item(record, {})
-    sheet, file = Image.new("RGB", (2 * SIZE[0], SIZE[1])), io.BytesIO()
-    if first_pick:
-        sheet.paste(first_look(first_pick, episode.instruction).resize(SIZE, Image.Resampling.LANCZOS))
-    sheet.paste(Overview(episode.world).snapshot(), (SIZE[0], 0))
+    pictures = [Overview(episode.world).snapshot()]
+    if first_pick and first_pick.plans[0].workspace:
+        pictures.insert(0, first_look(first_pick, episode.instruction).resize(SIZE, Image.Resampling.LANCZOS))
+    sheet, file = Image.fromarray(np.hstack(pictures)), io.BytesIO()
     sheet.save(file, "JPEG", quality=80)
     return Item(record, {f"failures/{index:06}.jpg": file.getvalue()})

@@ -19,7 +19,7 @@ def summarise(records: list[Record]) -> dict[str, Any]:
     defective = [part for part in parts if part["defect"]]
     outcomes = {
         "success_rate": [record["success"] for record in picks],
-        "grounding_top1": [record["grounded"] for record in picks],
+        "grounding_top1": [record["grounded"] for record in picks if record["grounded"] is not None],
         "no_match_refused": [record["success"] for record in records if not record["has_match"]],
         "pad_on_defect_rate": [record["pad_on_defect"] for record in lifts],
         **{
@@ -68,7 +68,8 @@ def summarise_jobs(records: list[Record]) -> dict[str, Any]:
 
 
 def _shared_measures(records: list[Record], outcomes: dict[str, list[bool]]) -> dict[str, Any]:
-    parts = [part for record in records for part in record["parts"]]
+    """An agent gives no verdicts, so it has no measures of perception."""
+    parts = [part for record in records for part in record["parts"] if part["verdict"]]
     outcomes = outcomes | {
         "defect_precision": [bool(part["defect"]) for part in parts if part["verdict"] == "defective"],
         "defect_recall": [part["verdict"] == "defective" for part in parts if part["defect"]],

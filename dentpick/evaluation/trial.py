@@ -7,28 +7,42 @@ import numpy as np
 from dentpick.evaluation.episode import Episode
 from dentpick.perception.parts import Part
 from dentpick.policies.loop import Outcome, pick
+from dentpick.policies.planning import Policy, geometric_policy
 
 Record = dict[str, Any]
 SETTLING_TIME = 0.1
 FOUND_WITHIN = 0.015
 
 
-def run_episode(episode: Episode) -> Outcome:
-    outcome = pick(episode.devices, episode.cell, episode.instruction.task, observer=episode.observe)
+def run_episode(episode: Episode, policy: Policy = geometric_policy) -> Outcome:
+    outcome = pick(episode.devices, episode.cell, episode.instruction.task, policy, episode.observe)
     if outcome.tries or outcome.cleared:
         episode.world.wait(SETTLING_TIME)
     return outcome
 
 
 def record_of(episode: Episode, outcome: Outcome) -> Record:
-    instruction, world, first = episode.instruction, episode.world, outcome.plans[0]
-    workpieces, satisfying = episode.scene.workpieces, instruction.satisfying
+    first, workpieces, satisfying = outcome.plans[0], episode.scene.workpieces, episode.instruction.satisfying
     found = first.workspace.parts if first.workspace else []
     best = first.choices[0].part if first.choices else next(iter(first.wanted), None)
     chosen = next(
         (i for i, w in enumerate(workpieces) if best and _found(w.solid.center, found) is best), None
     )
     success = episode.succeeded() if satisfying else not (outcome.tries or outcome.cleared)
+    return record_from_truth(episode, None if success else _cause(episode, outcome), chosen) | {
+        "status": outcome.status,
+        "message": "; ".join(filter(None, [episode.referee.collision, outcome.message])),
+        "attempts": [tried.result for tried in outcome.tries],
+        "set_aside": sum(tried.result == "done" for tried in outcome.cleared),
+        "grounded": chosen in satisfying,
+        "parts": part_records(episode, found),
+    }
+
+
+def record_from_truth(episode: Episode, cause: str | None, chosen: int | None = None) -> Record:
+    """`cause` is that of its failure, if it failed. What only the stack can say is None."""
+    instruction, world, satisfying = episode.instruction, episode.world, episode.instruction.satisfying
+    meant = next(iter([i for i in satisfying if i == chosen] or satisfying), None)
     placement_error = None
     if instruction.task.place and episode.delivered():
         offset = (
@@ -40,22 +54,29 @@ def record_of(episode: Episode, outcome: Outcome) -> Record:
         "instruction": instruction.text,
         "has_match": bool(satisfying),
         "disturbance": episode.disturbance,
-        "success": success,
-        "cause": None if success else _cause(episode, outcome),
-        "status": outcome.status,
-        "message": "; ".join(filter(None, [episode.referee.collision, outcome.message])),
-        "attempts": [tried.result for tried in outcome.tries],
-        "set_aside": sum(tried.result == "done" for tried in outcome.cleared),
-        "grounded": chosen in satisfying,
-        "shape": workpieces[chosen if chosen in satisfying else satisfying[0]].shape if satisfying else None,
+        "success": cause is None,
+        "cause": cause,
+        "status": None,
+        "message": episode.referee.collision,
+        **dict.fromkeys(("attempts", "set_aside", "grounded")),
+        "shape": None if meant is None else episode.scene.workpieces[meant].shape,
         "wrong_part": len(episode.wrong_parts()),
         "pad_on_defect": episode.pad_on_defect,
         "grasp_error": episode.grasp_errors[-1] if episode.grasp_errors else None,
         "placement_error": placement_error,
         "simulated_time": round(world.time, 3),
         "defects_redrawn": episode.scene.redrawn,
-        "parts": part_records(episode, found),
+        "parts": [part | dict.fromkeys(("verdict", "found")) for part in part_records(episode, [])],
     }
+
+
+def harm_in(episode: Episode) -> str | None:
+    """The gravest cause of failure that the truth alone shows."""
+    if episode.wrong_parts():
+        return "wrong part"
+    if not episode.instruction.satisfying:
+        return "not refused"
+    return "collision" if episode.referee.collision else "drop" if episode.referee.dropped else None
 
 
 def part_records(episode: Episode, found: list[Part]) -> list[Record]:
@@ -81,13 +102,9 @@ def _found(center: np.ndarray, parts: list[Part]) -> Part | None:
 
 
 def _cause(episode: Episode, outcome: Outcome) -> str:
-    if episode.wrong_parts():
-        return "wrong part"
-    if not episode.instruction.satisfying:
-        return "not refused"
-    if episode.referee.collision:
-        return "collision"
-    if episode.referee.dropped or outcome.status == "dropped":
+    if harm := harm_in(episode):
+        return harm
+    if outcome.status == "dropped":
         return "drop"
     if outcome.status == "failed":
         causes = {"moved": "part moved", "force": "force alarm", "empty": "empty grip", "slip": "slip"}
