@@ -3,12 +3,12 @@
 import argparse
 
 import numpy as np
-from surfaces import auroc
 
 import dentpick
 from dentpick.cell.config import DEFAULT_CELL
 from dentpick.cell.transforms import apply, unit
 from dentpick.evaluation.episode import Episode, Simulator
+from dentpick.evaluation.measures import auroc
 from dentpick.evaluation.summary import defect_f1
 from dentpick.evaluation.trial import part_records
 

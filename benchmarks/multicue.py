@@ -5,11 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 from detection import describe
-from scipy.stats import mannwhitneyu
 
 import dentpick
 from dentpick.cell.config import DEFAULT_CELL
 from dentpick.evaluation.episode import Episode, Simulator
+from dentpick.evaluation.measures import auroc
 from dentpick.evaluation.trial import part_records
 
 
@@ -25,9 +25,10 @@ def score(detector, seed, scenes):
                 min(found, key=lambda part: np.linalg.norm(part.center - workpiece.solid.center)).score
             )
     scores, flawed = np.array(scores), np.array([bool(record["defect"]) for record in records])
-    auroc = mannwhitneyu(scores[flawed], scores[~flawed]).statistic / flawed.sum() / (~flawed).sum()
     best = max(2 * flawed[scores >= cut].sum() / ((scores >= cut).sum() + flawed.sum()) for cut in scores)
-    print(f"{detector:9} AUROC {auroc:.3f}  {describe(records)}  F1 at the best threshold {best:.3f}")
+    print(
+        f"{detector:9} AUROC {auroc(scores, flawed):.3f}  {describe(records)}  F1 at the best threshold {best:.3f}"
+    )
 
 
 if __name__ == "__main__":

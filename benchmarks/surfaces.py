@@ -5,19 +5,15 @@ from pathlib import Path
 
 import numpy as np
 import trimesh
-from scipy.stats import rankdata
 
 import dentpick
+from dentpick.evaluation.measures import auroc
 
 ONE_SURFACE = dentpick.Cell().replace(inspection={"table": False})
 
 
 def f1(found, truth):
     return 2 * (found & truth).sum() / (found.sum() + truth.sum())
-
-
-def auroc(scores, truth):
-    return (rankdata(scores)[truth].mean() - (truth.sum() + 1) / 2) / (~truth).sum()
 
 
 def samples(folder):

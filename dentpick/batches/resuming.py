@@ -22,13 +22,14 @@ def complete(
     if journal.count:
         logging.getLogger(__name__).info("resuming after %d of %d %s", journal.count, count, noun)
     columns = *Progress.get_default_columns(), MofNCompleteColumn()
+    console = Console(stderr=True)
     with (
-        Progress(*columns, console=Console(stderr=True), transient=True) as progress,
+        Progress(*columns, console=console, disable=not console.is_terminal) as progress,
         closing(workers.map(task, range(journal.count, count), least_each)) as items,
     ):
         bar = progress.add_task(noun.capitalize(), total=count, completed=journal.count)
         for item in items:
             journal.add(item)
             progress.advance(bar)
-            if not progress.console.is_terminal and journal.count % max(100, count // 20) == 0:
+            if not console.is_terminal and journal.count % max(100, count // 20) == 0:
                 logging.getLogger(__name__).info("%d of %d %s", journal.count, count, noun)

@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from functools import cache, partial
 from typing import TypeVar
 
+import numpy as np
 from threadpoolctl import threadpool_limits
 
 from dentpick.cell.errors import DentpickError
@@ -84,10 +85,12 @@ def _follow_parent() -> None:
 
 
 def _on_one_thread(task: Task[Result], index: int) -> Result:
-    _limit_threads()
+    _prepare_process()
     return task(index)
 
 
 @cache
-def _limit_threads() -> None:
+def _prepare_process() -> None:
     threadpool_limits(1)  # the matrices are tiny, and the workers already fill the cores
+    # Once glibc has freed a block this large, it keeps freed images for reuse: page faults took an eighth.
+    np.empty(30 << 20, np.uint8)

@@ -26,6 +26,7 @@ from dentpick.cell.settings import (
     Small,
 )
 from dentpick.cell.task import Shape, name_words
+from dentpick.cell.variation import DatasetConfig, DefectRanges
 
 MESH_SUFFIXES = (".stl", ".obj", ".ply")
 BARE_METAL = (196, 200, 206), (176, 182, 192), (208, 204, 194)
@@ -109,6 +110,7 @@ class SimulationConfig(Section):
     part_density: Positive = 2700.0
     colors: tuple[tuple[Byte, Byte, Byte], ...] = Field(BARE_METAL, min_length=1)  # of the parts
     spawn: tuple[str, ...] = ()  # shapes and names; by default the parts with a mesh, or else the shapes
+    defects: DefectRanges = DefectRanges()
 
 
 class EmulatorConfig(Section):
@@ -137,6 +139,7 @@ class Cell(Section):
     inspection: InspectionConfig = InspectionConfig()
     recovery: RecoveryConfig = RecoveryConfig()
     simulation: SimulationConfig = SimulationConfig()
+    dataset: DatasetConfig = DatasetConfig()
     emulator: EmulatorConfig | None = None
 
     @model_validator(mode="after")

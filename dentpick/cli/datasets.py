@@ -45,7 +45,7 @@ def dataset(
     recipe = Recipe.of(config, format, seed, scenario, parts, views, renderer)
     totals = write_dataset(recipe, count, out, provenance(config), Workers(workers, ray))
     print(", ".join(f"{name} {totals[name]:,}" for name in ("scenes", "images", "parts", "defects")))
-    print(f"Saved {out / 'contact_sheet.jpg'}")
+    print(f"Saved {out / 'contact_sheet.png'}")
     return 0
 
 

@@ -1,6 +1,7 @@
 """Seeded instructions for a scene, and which parts truly satisfy each."""
 
 import itertools
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import cast, get_args
 
@@ -27,8 +28,13 @@ WORDS = {
     "center": ["in the center", "in the middle"],
     "front": ["at the front"],
     "back": ["at the back"],
+    "left_of": ["left of", "that is to the left of"],
+    "right_of": ["right of", "that is to the right of"],
+    "in_front_of": ["in front of", "that is in front of"],
+    "behind": ["behind", "that is behind"],
 }
 SENTENCES = {
+    None: ["pick the {}", "Pick up the {}.", "grab the {}", "get the {}"],
     "bin": ["put the {} in the bin", "Pick up the {} and place it in the bin.", "move the {} to the bin"],
     "left": ["move the {} to the left", "pick the {} and put it on the left side"],
     "right": ["move the {} to the right", "grab the {} and place it on the right side"],
@@ -47,24 +53,36 @@ def draw_instruction(workpieces: list[Workpiece], cell: Cell, rng: np.random.Gen
     must_refuse = rng.random() < NO_MATCH_SHARE
     places = [name for name in cell.places if name in SENTENCES]
     place = places[rng.integers(len(places))]
-    positions = _positions(workpieces, cell)
     kinds: dict[tuple[bool, bool], list[tuple[Task, tuple[int, ...]]]] = {}
-    for shape, defect, location in itertools.product(
-        ("any", *cell.spawned), get_args(Condition), (None, *get_args(Location))
-    ):
-        task = Task("pick_and_place", "any", defect, location, place)
-        task = replace(task, name=shape) if shape in cell.parts else replace(task, shape=cast(Shape, shape))
-        satisfying, clear = _satisfying(task, workpieces, positions)
-        if clear and must_refuse != bool(satisfying):
-            kinds.setdefault((defect == "any", location is None), []).append((task, satisfying))
+    for task, satisfying in clear_tasks(Task("pick_and_place", place=place), workpieces, cell):
+        if must_refuse != bool(satisfying):
+            kinds.setdefault((task.defect == "any", task.location is None), []).append((task, satisfying))
     options = list(kinds.values())[rng.integers(len(kinds))]
     task, satisfying = options[rng.integers(len(options))]
-    return Instruction(_wording(task, rng), task, satisfying)
+    return Instruction(wording(task, rng), task, satisfying)
+
+
+def clear_tasks(
+    base: Task, workpieces: list[Workpiece], cell: Cell
+) -> Iterator[tuple[Task, tuple[int, ...]]]:
+    """`base` with each kind, condition and location whose meaning is beyond argument, and the parts meant."""
+    positions = seen_positions(workpieces, cell)
+    for kind, defect, location in itertools.product(
+        ("any", *cell.spawned), get_args(Condition), (None, *get_args(Location))
+    ):
+        task = replace(of_kind(base, kind, cell), defect=defect, location=location)
+        satisfying, clear = _satisfying(task, workpieces, positions)
+        if clear:
+            yield task, satisfying
+
+
+def of_kind(task: Task, kind: str, cell: Cell) -> Task:
+    return replace(task, name=kind) if kind in cell.parts else replace(task, shape=cast(Shape, kind))
 
 
 def satisfying_parts(task: Task, workpieces: list[Workpiece], cell: Cell) -> tuple[int, ...]:
     """The parts meant, by the simulator's truth. Ties go to the nearer measure; ambiguity gives none."""
-    positions = _positions(workpieces, cell)
+    positions = seen_positions(workpieces, cell)
     matches = [i for i, workpiece in enumerate(workpieces) if _has_attributes(workpiece, task)]
     if not task.is_relative or (task.count == 1 and not (task.superlative or task.ordinal or task.relation)):
         return _satisfying(task, workpieces, positions)[0]
@@ -94,7 +112,7 @@ def _viewer(cell: Cell) -> Array:
     return cell.camera.T_world_camera if viewpoint is None else look_at(np.array(viewpoint), np.zeros(3))
 
 
-def _positions(workpieces: list[Workpiece], cell: Cell) -> Array:
+def seen_positions(workpieces: list[Workpiece], cell: Cell) -> Array:
     """Rightwards in the picture and away from the viewer, from the middle of the view."""
     T_world_eye = _viewer(cell)
     right, _, gaze, eye = T_world_eye[:3].T
@@ -135,13 +153,23 @@ def _has_attributes(workpiece: Workpiece, task: Task) -> bool:
     )
 
 
-def _wording(task: Task, rng: np.random.Generator) -> str:
-    def one_of(options: list[str]) -> str:
-        return options[rng.integers(len(options))]
+def wording(task: Task, rng: np.random.Generator) -> str:
+    target = _target_words(task, rng)
+    return _one_of(SENTENCES[task.place], rng).format(target)
 
-    target = one_of(WORDS.get(task.kind, [" ".join(name_words(task.kind))]))
+
+def _target_words(task: Task, rng: np.random.Generator) -> str:
+    target = _one_of(WORDS.get(task.kind, [" ".join(name_words(task.kind))]), rng)
+    if task.color:
+        target = f"{task.color} {target}"
     if task.defect != "any":
-        target = one_of(WORDS[task.defect]).format(target)
+        target = _one_of(WORDS[task.defect], rng).format(target)
     if task.location:
-        target += " " + one_of(WORDS[task.location])
-    return one_of(SENTENCES[task.place or "bin"]).format(target)
+        target += " " + _one_of(WORDS[task.location], rng)
+    if task.relation:
+        target += f" {_one_of(WORDS[task.relation.kind], rng)} the {_target_words(task.relation.anchor, rng)}"
+    return target
+
+
+def _one_of(options: list[str], rng: np.random.Generator) -> str:
+    return options[rng.integers(len(options))]

@@ -15,6 +15,7 @@ from dentpick.cell.shapes import fixture_solids
 from dentpick.cell.solid import Solid
 from dentpick.cell.task import DefectKind, Task
 from dentpick.cell.transforms import Z, apply, invert, rigid, rotation, unit
+from dentpick.cell.variation import DefectRanges
 from dentpick.evaluation.qualifiers import PAINTS
 from dentpick.objects.defects import DefectSize, draw_defect, draw_size
 from dentpick.objects.draping import draw_draped_defect
@@ -47,16 +48,14 @@ def draw_scene(
 ) -> Scene:
     """Unless arranged otherwise, upright parts, well apart.
 
-    Half have one defect, which the camera can see unless it may be `anywhere`.
+    By default half have one defect, which the camera can see unless it may be `anywhere`.
     """
     shapes = [cell.spawned[i] for i in rng.integers(len(cell.spawned), size=count or rng.integers(3, 7))]
-    unplaced = [
-        draw_solid(shape, rng) if shape in NOMINAL else draw_named_solid(shape, cell, rng) for shape in shapes
-    ]
-    kinds = draw_kinds(len(shapes), rng)
+    unplaced = [draw_kind_of_solid(shape, cell, rng) for shape in shapes]
+    kinds = draw_kinds(len(shapes), rng, cell.simulation.defects)
     for _ in range(50):
         # Drawn again only if a size can show nowhere, as a fine scratch cannot to a coarse camera.
-        sizes = [kind and draw_size(kind, rng) for kind in kinds]
+        sizes = [kind and draw_size(kind, rng, cell.simulation.defects) for kind in kinds]
         solids = (arrange or _arrange)(unplaced, fixture_solids(cell), stage, rng)
         if solids:
             colors = cell.simulation.colors
@@ -75,6 +74,10 @@ def draw_scene(
     )
 
 
+def draw_kind_of_solid(kind: str, cell: Cell, rng: np.random.Generator, nominal: bool = False) -> Solid:
+    return draw_solid(kind, rng, nominal) if kind in NOMINAL else draw_named_solid(kind, cell, rng)
+
+
 def painted(cell: Cell, task: Task) -> Cell:
     """With parts of the colours that the task names as well, unless the cell file chooses the colours."""
     named = [each.color for each in (task, task.relation and task.relation.anchor) if each and each.color]
@@ -83,8 +86,8 @@ def painted(cell: Cell, task: Task) -> Cell:
     return cell.replace(simulation={"colors": [BARE_METAL[0], *(PAINTS[name] for name in named)]})
 
 
-def draw_kinds(count: int, rng: np.random.Generator) -> list[DefectKind | None]:
-    return [rng.choice(["dent", "scratch"]).item() if rng.random() < 0.5 else None for _ in range(count)]
+def draw_kinds(count: int, rng: np.random.Generator, ranges: DefectRanges) -> list[DefectKind | None]:
+    return [rng.choice(ranges.kinds).item() if rng.random() < ranges.share else None for _ in range(count)]
 
 
 def damaged_anywhere(

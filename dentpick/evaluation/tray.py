@@ -9,10 +9,9 @@ from dentpick.cell.errors import InputError
 from dentpick.cell.places import Place
 from dentpick.cell.shapes import WALL_THICKNESS
 from dentpick.cell.transforms import Z, rigid, rotation
-from dentpick.evaluation.scenes import Scene, damaged_anywhere, draw_kinds, in_view
+from dentpick.evaluation.scenes import Scene, damaged_anywhere, draw_kind_of_solid, draw_kinds, in_view
 from dentpick.objects.defects import draw_size
-from dentpick.objects.resting import draw_named_solid
-from dentpick.objects.workpiece import NOMINAL, Workpiece, draw_solid
+from dentpick.objects.workpiece import Workpiece
 from dentpick.sim.stage import Stage
 
 NAME = "infeed"
@@ -28,7 +27,7 @@ def with_tray(cell: Cell) -> Cell:
 def draw_tray(cell: Cell, stage: Stage, rng: np.random.Generator, count: int | None = None) -> Scene:
     """Parts of one kind and of its nominal size. Half have a defect, on any face."""
     tray, kind = cell.places[NAME], cell.spawned[rng.integers(len(cell.spawned))]
-    solid = draw_solid(kind, rng, nominal=True) if kind in NOMINAL else draw_named_solid(kind, cell, rng)
+    solid = draw_kind_of_solid(kind, cell, rng, nominal=True)
     pockets = tray.slot_centers
     if (count or 0) > len(pockets):
         raise InputError(f"the tray has {len(pockets)} pockets, too few for {count} parts")
@@ -41,6 +40,6 @@ def draw_tray(cell: Cell, stage: Stage, rng: np.random.Generator, count: int | N
         if not in_view(placed.surface(0.01)[0], stage):
             raise InputError("the camera does not see the whole tray")
         sound.append(Workpiece(kind, placed, (), color))
-    return damaged_anywhere(
-        sound, [each and draw_size(each, rng) for each in draw_kinds(len(sound), rng)], rng
-    )
+    ranges = cell.simulation.defects
+    sizes = [each and draw_size(each, rng, ranges) for each in draw_kinds(len(sound), rng, ranges)]
+    return damaged_anywhere(sound, sizes, rng)

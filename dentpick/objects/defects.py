@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 from manifold3d import CrossSection, Manifold
@@ -11,11 +12,11 @@ from dentpick.cell.arrays import Array
 from dentpick.cell.errors import InputError
 from dentpick.cell.solid import Solid
 from dentpick.cell.task import DefectKind
+from dentpick.cell.variation import DefectRanges
 from dentpick.objects.sites import Site, draw_site
 
 MM = 1e-3
-DENT_WIDTH, DENT_DEPTH = (8 * MM, 15 * MM), (2 * MM, 5 * MM)
-SCRATCH_LENGTH, SCRATCH_WIDTH, SCRATCH_DEPTH = (10 * MM, 30 * MM), (1 * MM, 3 * MM), (0.5 * MM, 1.5 * MM)
+USUAL_RANGES = DefectRanges()
 SHARPEST_BEND = 1 / (20 * MM)
 RIM_REACH = 1.3  # in dent radii
 HEADROOM = 2 * MM  # a cutter's lid clears the surface by this much
@@ -53,13 +54,7 @@ class Defect:
 
     def footprint(self, spacing: float = 0.4 * MM, scale: float = 1.0) -> Array:
         """Points that cover the damaged area, where the sound surface was."""
-        along, across = (
-            np.linspace(-0.5, 0.5, math.ceil(side / spacing) + 1) for side in (self.length, self.width)
-        )
-        grid = np.stack(np.meshgrid(along, across, [0.0]), axis=-1).reshape(-1, 3)
-        if self.kind == "dent":
-            grid = grid[np.linalg.norm(grid, axis=1) <= 0.5]
-        return self._place(grid * (self.length, self.width, 0) * scale)
+        return self._place(_chart_grid(self.kind, self.length, self.width, spacing) * scale)
 
     def cutter(self) -> Manifold:
         if self.kind == "dent":
@@ -100,6 +95,15 @@ class Defect:
         return self.site.wrap(chart)
 
 
+@lru_cache(maxsize=16)  # one defect is tried at many sites
+def _chart_grid(kind: DefectKind, length: float, width: float, spacing: float) -> Array:
+    counts = np.array([math.ceil(length / spacing), math.ceil(width / spacing), 1])
+    grid = np.indices((counts[1] + 1, counts[0] + 1, 1)).reshape(3, -1)[[1, 0, 2]].T / counts - 0.5
+    if kind == "dent":
+        grid = grid[np.hypot(grid[:, 0], grid[:, 1]) <= 0.5]
+    return grid * (length, width, 0)
+
+
 @dataclass(frozen=True)
 class DefectSize:
     kind: DefectKind
@@ -108,13 +112,12 @@ class DefectSize:
     depth: float
 
 
-def draw_size(kind: DefectKind, rng: np.random.Generator) -> DefectSize:
+def draw_size(kind: DefectKind, rng: np.random.Generator, ranges: DefectRanges = USUAL_RANGES) -> DefectSize:
     if kind == "dent":
-        width = rng.uniform(*DENT_WIDTH)
-        return DefectSize(kind, width, width, rng.uniform(*DENT_DEPTH))
-    return DefectSize(
-        kind, rng.uniform(*SCRATCH_LENGTH), rng.uniform(*SCRATCH_WIDTH), rng.uniform(*SCRATCH_DEPTH)
-    )
+        width = rng.uniform(*ranges.dent_width)
+        return DefectSize(kind, width, width, rng.uniform(*ranges.dent_depth))
+    spans = ranges.scratch_length, ranges.scratch_width, ranges.scratch_depth
+    return DefectSize(kind, *(rng.uniform(*span) for span in spans))
 
 
 def draw_style(size: DefectSize, rng: np.random.Generator) -> tuple[str, float, float]:

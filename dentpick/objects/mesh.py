@@ -14,6 +14,8 @@ from dentpick.cell.solid import Solid
 from dentpick.cell.transforms import apply
 
 PART_SEGMENTS = 96  # facets then stray under 0.02 mm from a 35 mm radius
+CORNERS = np.array(list(itertools.product((-1, 1), repeat=3)))
+BALL = np.array(Manifold.sphere(1.0, 12).to_mesh64().vert_properties[:, :3])
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,9 +54,8 @@ def solid_body(solid: Solid, segments: int = PART_SEGMENTS) -> Manifold:
 def _box_body(solid: Solid) -> Manifold:
     if solid.edge_radius == 0:
         return Manifold.cube(solid.size, center=True)
-    ball = Manifold.sphere(solid.edge_radius, 12).to_mesh64().vert_properties[:, :3]
-    corners = np.array(list(itertools.product((-1, 1), repeat=3))) * (solid.size / 2 - solid.edge_radius)
-    return Manifold.hull_points((corners[:, None] + ball).reshape(-1, 3))
+    corners = CORNERS * (solid.size / 2 - solid.edge_radius)
+    return Manifold.hull_points((corners[:, None] + solid.edge_radius * BALL).reshape(-1, 3))
 
 
 def _section(solid: Solid) -> Array:

@@ -2,12 +2,13 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from dentpick.cell.arrays import Array
+from dentpick.cell.arrays import Array, kernel
 from dentpick.cell.solid import Solid
-from dentpick.cell.transforms import frame_with_z
+from dentpick.cell.transforms import Z, frame_with_z, rotation
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,20 +22,33 @@ class Site:
 
     def wrap(self, chart: Array) -> Array:
         """Take (along, across, height above the surface) to the part's frame."""
-        sin, cos = math.sin(self.heading), math.cos(self.heading)
-        u, v, height = (
-            chart[:, 0] * cos - chart[:, 1] * sin,
-            chart[:, 0] * sin + chart[:, 1] * cos,
-            chart[:, 2],
-        )
         if not self.curved:
-            return self.point + np.column_stack([u, v, height]) @ frame_with_z(self.normal).T
-        outward, upward = math.hypot(*self.normal[:2]), self.normal[2]
-        radius = math.hypot(*self.point[:2]) - v * upward
-        angle = math.atan2(self.point[1], self.point[0]) + u / radius
-        radius = radius + height * outward
-        z = self.point[2] + v * outward + height * upward
-        return np.column_stack([radius * np.cos(angle), radius * np.sin(angle), z])
+            return self.point + chart @ self._axes
+        return _wrapped_round(np.ascontiguousarray(chart), self.point, self.normal, self.heading)
+
+    @cached_property
+    def _axes(self) -> Array:
+        return (frame_with_z(self.normal) @ rotation(Z, self.heading)).T
+
+
+@kernel
+def _wrapped_round(chart: Array, point: Array, normal: Array, heading: float) -> Array:
+    """Onto the flank of a cylinder or cone whose axis is z."""
+    sin, cos = math.sin(heading), math.cos(heading)
+    outward, upward = math.hypot(normal[0], normal[1]), normal[2]
+    own_radius, own_angle = math.hypot(point[0], point[1]), math.atan2(point[1], point[0])
+    wrapped = np.empty((len(chart), 3))
+    for i in range(len(chart)):
+        u, v, height = (
+            chart[i, 0] * cos - chart[i, 1] * sin,
+            chart[i, 0] * sin + chart[i, 1] * cos,
+            chart[i, 2],
+        )
+        radius = own_radius - v * upward
+        angle, radius = own_angle + u / radius, radius + height * outward
+        wrapped[i, 0], wrapped[i, 1] = radius * math.cos(angle), radius * math.sin(angle)
+        wrapped[i, 2] = point[2] + v * outward + height * upward
+    return wrapped
 
 
 def draw_site(solid: Solid, rng: np.random.Generator) -> Site:

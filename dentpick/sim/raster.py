@@ -13,6 +13,8 @@ NEAR = 0.02
 LIGHT = (-0.35, -0.55, -0.76)  # towards the lamp, in the camera's frame
 BACKDROP = 0xFF2E2A28
 
+Color = tuple[int, int, int] | Array  # one for the lamp to shade, or each face's own, packed
+
 
 @dataclass(frozen=True, eq=False)
 class Frame:
@@ -39,11 +41,12 @@ class Frame:
     def copy(self) -> "Frame":
         return Frame(self.intrinsics, *(image.copy() for image in self._images()))
 
-    def draw(self, mesh: Mesh, T_camera_mesh: Array, color: tuple[int, int, int], instance: int = 0) -> None:
+    def draw(self, mesh: Mesh, T_camera_mesh: Array, color: Color, instance: int = 0) -> None:
+        plain, shades = ((0, 0, 0), color) if isinstance(color, np.ndarray) else (color, None)
         k = self.intrinsics
         lens = (float(k.fx), float(k.fy), float(k.cx), float(k.cy))
         vertices = mesh.vertices @ T_camera_mesh[:3, :3].T + T_camera_mesh[:3, 3]
-        _draw(vertices, mesh.faces, mesh.face_defects, color, instance, lens, self._images())
+        _draw(vertices, mesh.faces, mesh.face_defects, plain, shades, instance, lens, self._images())
 
     def _images(self) -> tuple[Array, ...]:
         return self.depth, self.rgba, self.instances, self.defects, self.plane_distance
@@ -59,6 +62,7 @@ def _draw(
     faces: Array,
     face_defects: Array,
     color: tuple[int, int, int],
+    shades: Array | None,
     instance: int,
     lens: tuple[float, float, float, float],
     images: tuple[Array, ...],
@@ -69,12 +73,12 @@ def _draw(
     corners = np.empty((4, 2))
     left, right = np.empty(height), np.empty(height)
     for face in range(len(faces)):
-        nx, ny, nz, offset = _plane(vertices, faces[face, 0], faces[face, 1], faces[face, 2])
+        nx, ny, nz, offset = face_plane(vertices, faces[face, 0], faces[face, 1], faces[face, 2])
         if not offset < 0:  # it faces away, or has no area
             continue
         count = _project(vertices, faces, face, lens, corners)
         top, bottom = _spans(corners, count, left, right)
-        shade = _shade(color, nx, ny, nz)
+        shade = _shade(color, nx, ny, nz) if shades is None else shades[face]
         for row in range(top, bottom):
             along_row = ny * (row - cy) / fy + nz - nx * cx / fx
             for column in range(_first_pixel(left[row], width), _first_pixel(right[row], width)):
@@ -88,7 +92,7 @@ def _draw(
 
 
 @kernel
-def _plane(v: Array, a: int, b: int, c: int) -> tuple[float, float, float, float]:
+def face_plane(v: Array, a: int, b: int, c: int) -> tuple[float, float, float, float]:
     ux, uy, uz = v[b, 0] - v[a, 0], v[b, 1] - v[a, 1], v[b, 2] - v[a, 2]
     wx, wy, wz = v[c, 0] - v[a, 0], v[c, 1] - v[a, 1], v[c, 2] - v[a, 2]
     nx, ny, nz = uy * wz - uz * wy, uz * wx - ux * wz, ux * wy - uy * wx

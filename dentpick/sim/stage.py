@@ -13,7 +13,7 @@ from dentpick.cell.shapes import finger_solids, fixture_solids, link_solids, pal
 from dentpick.cell.solid import Solid
 from dentpick.cell.transforms import invert, rigid
 from dentpick.objects.mesh import Mesh, solid_body
-from dentpick.sim.raster import Frame
+from dentpick.sim.raster import Color, Frame
 
 TABLE = Solid.box((2.4, 2.0, 0.1), (0.0, 0.2, -0.05))
 ROBOT_INSTANCE = 255  # parts are numbered from 1
@@ -24,17 +24,20 @@ WHITE, ORANGE, GRAPHITE, BLACK = (238, 238, 234), (240, 130, 36), (88, 90, 96), 
 class Prop(NamedTuple):
     mesh: Mesh
     pose: Array
-    color: tuple[int, int, int]
+    color: Color
     instance: int = 0
 
 
 class Stage:
     """The furniture is drawn once; each frame starts from a copy of it."""
 
-    def __init__(self, cell: Cell, intrinsics: Intrinsics, T_world_camera: Array) -> None:
+    def __init__(
+        self, cell: Cell, intrinsics: Intrinsics, T_world_camera: Array, fixed: Iterable[Prop] | None = None
+    ) -> None:
+        """`fixed` replaces the cell's furniture."""
         self.intrinsics, self.T_world_camera = intrinsics, T_world_camera
         self._background = Frame.empty(intrinsics)
-        self._draw(self._background, furniture(cell))
+        self._draw(self._background, furniture(cell) if fixed is None else fixed)
 
     def render(self, props: Iterable[Prop]) -> Frame:
         frame = self._background.copy()
