@@ -33,4 +33,7 @@ def __getattr__(name: str) -> Any:
 
 gymnasium.register("dentpick/Pick-v0", entry_point="dentpick.envs.pick:PickEnv")
 gymnasium.register("dentpick/Control-v0", entry_point="dentpick.envs.control:ControlEnv")
-gymnasium.register("dentpick/ControlGoal-v0", entry_point="dentpick.envs.goal:GoalEnv")
+# With no wrappers, which would hide `compute_reward`.
+gymnasium.register(
+    "dentpick/ControlGoal-v0", "dentpick.envs.goal:GoalEnv", order_enforce=False, disable_env_checker=True
+)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from dentpick.cell.arrays import Array
-from dentpick.cell.config import Cell, load_cell
+from dentpick.cell.config import DEFAULT_CELL, Cell, load_cell
 from dentpick.cell.errors import InputError
 
 AnyCell = Cell | str | Path | dict[str, Any] | None  # the sections of a cell file, if a dict
@@ -34,7 +34,7 @@ class Start:
 
 def cell_from(cell: AnyCell) -> Cell:
     if isinstance(cell, dict):
-        return Cell.model_validate(cell)
+        return DEFAULT_CELL.replace(**cell)
     return cell if isinstance(cell, Cell) else load_cell(cell)
 
 

@@ -19,7 +19,6 @@ from dentpick.envs.state import PartTable, parts_space, tool_space, tool_state
 from dentpick.envs.task_code import TaskCode
 from dentpick.evaluation.episode import Simulator
 from dentpick.evaluation.pictures import Overview
-from dentpick.sim.pace import COARSE
 
 Observation = dict[str, Array]
 Info = dict[str, Any]
@@ -75,7 +74,7 @@ class ControlEnv(gymnasium.Env[Observation, Array]):
         require_count("max_steps", 1 if max_steps is None else max_steps, 1, 10**6)
         if obs_mode == "state" and (wrist_camera or defect_map):
             raise InputError('the wrist camera and the defect map are images: they need obs_mode "rgbd"')
-        self._simulator = Simulator(cell_from(cell), scenario, COARSE)
+        self._simulator = Simulator(cell_from(cell), scenario)
         self.cell, self.render_mode = self._simulator.cell, render_mode
         self.task_code = TaskCode(self.cell)
         self._is_dense, self._parts, self._max_steps = reward_mode == "dense", parts, max_steps

@@ -9,7 +9,7 @@ from gymnasium import spaces
 from dentpick.cell.arrays import Array
 from dentpick.cell.config import Cell
 from dentpick.cell.scan import Intrinsics, Scan
-from dentpick.cell.transforms import X, Z, frame_with_z, invert, rigid
+from dentpick.cell.transforms import X, Z, frame_with_z, rigid
 from dentpick.envs.rollout import Rollout
 from dentpick.perception.inspection import inspect
 from dentpick.sim.camera import lens_of, sensor_model
@@ -59,11 +59,10 @@ class Images:
         props = self._rollout.world.props()
         images = _measured(self._sensor, self._stage.render(props))
         if "wrist_rgb" in self.spaces:
-            frame = Frame.empty(self._wrist_lens)
-            T_camera_world = invert(self._rollout.tool @ self._T_tool_camera)
-            for prop in self._furniture + props:
-                frame.draw(prop.mesh, T_camera_world @ prop.pose, prop.color)
-            images |= _measured(self._wrist_sensor, frame, "wrist_")
+            wrist = Stage(
+                self._cell, self._wrist_lens, self._rollout.tool @ self._T_tool_camera, self._furniture
+            )
+            images |= _measured(self._wrist_sensor, wrist.render(props), "wrist_")
         if "defect_map" in self.spaces:
             images["defect_map"] = self._defect_map.copy()
         return images

@@ -16,7 +16,7 @@ def _progress_with(index: int, rollout: Rollout) -> float:
     center = rollout.solids[index].center.tolist()
     reached = 1 - math.tanh(math.dist(center, rollout.tool[:3, 3].tolist()) / REACH_SCALE)
     held = rollout.servo.held == index
-    stages = [reached, held, held * min(max(rollout.height(index) / LIFT, 0), 1)]
+    stages = [reached, held, held and min(max(rollout.height(index) / LIFT, 0), 1)]
     if rollout.task.place:
         place = rollout.world.cell.places[rollout.task.place]
         if place.holds(rollout.solids[index].center):  # setting it down and letting go must cost nothing

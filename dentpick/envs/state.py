@@ -51,19 +51,24 @@ class PartTable:
         self._fixed = np.zeros(space.shape, np.float32)
         for row, workpiece in zip(self._fixed, workpieces, strict=False):
             row[PART["present"].start :] = _description(workpiece, rollout.world.cell)
-        self._defects = np.array([w.defects[0].center if w.defects else np.zeros(3) for w in workpieces])
+        defects = [each.defects[0].center if each.defects else np.zeros(3) for each in workpieces]
+        self._defects = np.array(defects)[..., None]
 
     def now(self) -> Array:
         rollout, table = self._rollout, self._fixed.copy()
         poses = np.array([solid.pose for solid in rollout.solids])
-        rows = table[: len(poses)]
-        rows[:, PART["position"]] = poses[:, :3, 3]
-        rows[:, PART["offset"]] = poses[:, :3, 3] - rollout.tool[:3, 3]
-        rows[:, PART["x_axis"]], rows[:, PART["z_axis"]] = poses[:, :3, 0], poses[:, :3, 2]
-        rows[:, PART["defect_at"]] = (poses[:, :3, :3] @ self._defects[..., None])[..., 0]
-        rows[:, PART["velocity"]] = [rollout.velocity(index) for index in range(len(poses))]
+        centers, turns = poses[:, :3, 3], poses[:, :3, :3]
+        moving = (
+            centers,
+            centers - rollout.tool[:3, 3],
+            turns[..., 0],
+            turns[..., 2],
+            (turns @ self._defects)[..., 0],
+        )
+        velocities = [rollout.velocity(index) for index in range(len(poses))]
+        np.concatenate([*moving, velocities], axis=1, out=table[: len(poses), : PART["held"].start])
         if rollout.servo.held is not None:
-            rows[rollout.servo.held, PART["held"]] = 1
+            table[rollout.servo.held, PART["held"]] = 1
         return np.minimum(np.maximum(table, -BOUND), BOUND)
 
 

@@ -23,7 +23,6 @@ from dentpick.policies.routes import Route
 from dentpick.sim.arm import SimArm
 from dentpick.sim.camera import SimCamera, camera_stage
 from dentpick.sim.gripper import SimGripper
-from dentpick.sim.pace import FINE, Pace
 from dentpick.sim.world import World
 
 Wording = tuple[str, Task]  # an instruction, and what it was understood to mean
@@ -36,10 +35,10 @@ BUMP, FRICTION_LEFT = 0.015, 2 / 3
 class Simulator:
     """What lasts from one episode to the next."""
 
-    def __init__(self, cell: Cell, scenario: str = "paper", pace: Pace = FINE) -> None:
+    def __init__(self, cell: Cell, scenario: str = "paper") -> None:
         self.scenario = scenario_named(scenario)
         self.cell = cell = self.scenario.furnish(cell)
-        self.world, self.stages = World(cell, pace), [camera_stage(cell, camera) for camera in cell.cameras]
+        self.world, self.stages = World(cell), [camera_stage(cell, camera) for camera in cell.cameras]
         self.stage = self.stages[0]
         self.parse = lru_cache(maxsize=256)(partial(parse, cell=cell))
 

@@ -12,7 +12,7 @@ from dentpick.evaluation.instructions import Instruction
 from dentpick.perception.picture import ScanPicture
 from dentpick.policies.loop import Outcome
 from dentpick.sim.stage import Stage
-from dentpick.sim.world import World
+from dentpick.sim.world import STEP, World
 
 SIZE, OVERSAMPLING = (640, 480), 2
 FRAME_STEPS, MOST_FRAMES = 16, 300
@@ -48,7 +48,7 @@ class Overview:
     def save_animation(self, path: Path) -> None:
         last = self.snapshot().quantize(255)
         frames = [*(frame.quantize(palette=last, dither=Image.Dither.NONE) for frame in self._frames), last]
-        durations = [round(FRAME_STEPS * self._world.pace.step * 1000)] * len(self._frames) + [1000]
+        durations = [round(FRAME_STEPS * STEP * 1000)] * len(self._frames) + [1000]
         frames[0].save(path, save_all=True, append_images=frames[1:], duration=durations, loop=0)
 
 

@@ -5,7 +5,8 @@ import numpy as np
 from dentpick.cell.places import Place
 from dentpick.cell.transforms import Z
 from dentpick.sim.gripper import SimGripper
-from dentpick.sim.world import FINGERS, World
+from dentpick.sim.robot import FINGERS
+from dentpick.sim.world import World
 
 NOTICEABLE_FORCE = 0.2
 DROP_SPEED = 0.44  # reached in a free fall of 10 mm
@@ -34,7 +35,7 @@ class Referee:
 
     def _watch(self) -> None:
         world, gripped = self._world, set()
-        for contact in world.bullet.getContactPoints():
+        for contact in world.contacts:
             (a, b, link_a, link_b), force = contact[1:5], contact[9]
             if force < NOTICEABLE_FORCE or (world.table in (a, b) and world.robot not in (a, b)):
                 continue

@@ -9,7 +9,8 @@ from dentpick.cell.arrays import Array
 from dentpick.cell.devices import ArmState, Guard
 from dentpick.cell.transforms import angle_between
 from dentpick.sim.bullet import pybullet
-from dentpick.sim.world import ARM_JOINTS, World
+from dentpick.sim.robot import ARM_JOINTS
+from dentpick.sim.world import STEP, STEPS_PER_TICK, World
 
 TORQUES = [400.0, 400.0, 200.0, 60.0, 60.0, 40.0]
 POSITION_GAINS = [0.3] * 6
@@ -71,22 +72,21 @@ class SimArm:
         self, path: Array, motion: InputParameter, guard: Guard | None
     ) -> tuple[list[float], ...] | None:
         """Step through one profile. If it is interrupted, return its state at that moment."""
-        trajectory, pace = Trajectory(1), self._world.pace
+        trajectory = Trajectory(1)
         Ruckig(1).calculate(motion, trajectory)
         states = [
-            trajectory.at_time(step * pace.step)
-            for step in range(math.ceil(trajectory.duration / pace.step) + 1)
+            trajectory.at_time(step * STEP) for step in range(math.ceil(trajectory.duration / STEP) + 1)
         ]
         shares, knots = [state[0][0] for state in states], np.linspace(0, 1, len(path))
         joints = np.column_stack([np.interp(shares, knots, column) for column in path.T])
-        velocities = np.diff(joints, axis=0) / pace.step
+        velocities = np.diff(joints, axis=0) / STEP
         # A motor corrects towards where it should be now, and adds the step's own velocity.
         for step, (position, velocity) in enumerate(
             zip(joints.tolist(), velocities.tolist(), strict=False), 1
         ):
             drive_joints(self._world, position, velocity)
             self._world.step()
-            if self._stopping or (guard and step % pace.steps_per_tick == 0 and guard()):
+            if self._stopping or (guard and step % STEPS_PER_TICK == 0 and guard()):
                 self._commanded = joints[step]
                 return tuple(states[step])
         self._commanded = joints[-1]
@@ -96,4 +96,10 @@ class SimArm:
 def drive_joints(world: World, positions: list[float], velocities: list[float]) -> None:
     world.bullet.setJointMotorControlArray(
         world.robot, ARM_JOINTS, pybullet.POSITION_CONTROL, positions, velocities, TORQUES, POSITION_GAINS
+    )
+
+
+def spin_joints(world: World, velocities: list[float]) -> None:
+    world.bullet.setJointMotorControlArray(
+        world.robot, ARM_JOINTS, pybullet.VELOCITY_CONTROL, targetVelocities=velocities, forces=TORQUES
     )

@@ -51,20 +51,6 @@ class Bullet:
         self._disconnect()
         self.__dict__ = {"_disconnect": self._disconnect}
 
-    def compound(self, solids: list[Solid]) -> int:
-        """One collision shape from boxes and capsules."""
-        frames = [position_and_quaternion(solid.pose) for solid in solids]
-        return int(
-            self.createCollisionShapeArray(
-                shapeTypes=[pybullet.GEOM_BOX if s.form == BOX else pybullet.GEOM_CAPSULE for s in solids],
-                halfExtents=[s.dims[:3] for s in solids],
-                radii=[s.edge_radius for s in solids],
-                lengths=[s.size[2] - 2 * s.edge_radius for s in solids],
-                collisionFramePositions=[position for position, _ in frames],
-                collisionFrameOrientations=[quaternion for _, quaternion in frames],
-            )
-        )
-
     def free_body(self, solid: Solid, mass: float) -> int:
         """A loose part. Its origin is its centroid."""
         if isinstance(solid, MeshSolid):
@@ -110,6 +96,19 @@ class Bullet:
         (x, y, z), quaternion = self.getBasePositionAndOrientation(body)
         turn = pybullet.getMatrixFromQuaternion(quaternion)
         return np.array((*turn[:3], x, *turn[3:6], y, *turn[6:], z, 0.0, 0.0, 0.0, 1.0)).reshape(4, 4)
+
+
+def compound_of(solids: list[Solid]) -> dict[str, Any]:
+    """The arguments for one collision shape from boxes and capsules."""
+    frames = [position_and_quaternion(solid.pose) for solid in solids]
+    return {
+        "shapeTypes": [pybullet.GEOM_BOX if s.form == BOX else pybullet.GEOM_CAPSULE for s in solids],
+        "halfExtents": [s.dims[:3] for s in solids],
+        "radii": [s.edge_radius for s in solids],
+        "lengths": [s.size[2] - 2 * s.edge_radius for s in solids],
+        "collisionFramePositions": [position for position, _ in frames],
+        "collisionFrameOrientations": [quaternion for _, quaternion in frames],
+    }
 
 
 def body_frame(solid: Solid) -> Array:

@@ -4,7 +4,8 @@ from dentpick.cell.devices import GripperState
 from dentpick.cell.transforms import Z
 from dentpick.sim.bullet import pybullet
 from dentpick.sim.grip_loss import lost_share
-from dentpick.sim.world import FINGER_SIDES, FINGERS, World
+from dentpick.sim.robot import FINGER_SIDES, FINGERS
+from dentpick.sim.world import STEP, World
 
 TOUCH_FORCE = 0.5
 STALL_STEPS = 10
@@ -52,11 +53,11 @@ class SimGripper:
     def _move(self, width: float, force: float) -> None:
         """Until the fingers arrive or stall."""
         self.drive(width, force)
-        last, still, step = self._world.gripper_width(), 0, self._world.pace.step
-        for _ in range(round(2 * self._config.stroke / self._config.speed / step) + STALL_STEPS):
+        last, still = self._world.gripper_width(), 0
+        for _ in range(round(2 * self._config.stroke / self._config.speed / STEP) + STALL_STEPS):
             self._world.step()
             now = self._world.gripper_width()
-            still = still + 1 if abs(now - last) < 0.05 * self._config.speed * step else 0
+            still = still + 1 if abs(now - last) < 0.05 * self._config.speed * STEP else 0
             if still == STALL_STEPS or abs(now - width) < 1e-4:
                 return
             last = now

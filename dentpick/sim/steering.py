@@ -11,7 +11,7 @@ from dentpick.sim.arm import TURN_RADIUS
 
 PERIOD = 1 / 25
 TABLE_GAP = 0.001  # under the fingertips, at their lowest
-NEWTON_STEPS, LAST_CORRECTION = 5, 1e-3  # radians; the error that is left is about its square
+NEWTON_STEPS, LAST_CORRECTION = 5, 0.025  # radians; the error that is left is about its square
 DAMPING = 1e-9
 
 

@@ -9,29 +9,29 @@ import numpy as np
 from dentpick.cell.arrays import Array
 from dentpick.cell.config import Cell
 from dentpick.cell.distance import BOX
-from dentpick.cell.kinematics import JOINT_AXES, kinematics_of
-from dentpick.cell.shapes import finger_solids, fixture_solids, link_solids, palm_solid
+from dentpick.cell.kinematics import kinematics_of
+from dentpick.cell.shapes import fixture_solids
 from dentpick.cell.solid import Solid
 from dentpick.cell.transforms import Z, apply, invert
 from dentpick.objects.workpiece import Workpiece
-from dentpick.sim.bullet import Bullet, body_frame, position_and_quaternion, pybullet
-from dentpick.sim.pace import FINE, Pace
+from dentpick.sim.bullet import Bullet, body_frame, pybullet
+from dentpick.sim.robot import ARM_JOINTS, FINGERS, add_robot
 from dentpick.sim.sphere import Operator, Sphere
 from dentpick.sim.stage import TABLE, Prop, robot_props
 
+STEP = 1 / 200
+STEPS_PER_TICK, COASTING_STEPS = 4, 2  # watchers and guards run once a tick
+SOLVER_ITERATIONS, GENTLE_GRIP, ITERATIONS_A_NEWTON = 40, 15.0, 5
 TABLE_FRICTION = 0.5  # Bullet multiplies the two bodies' coefficients; a part's is 1
 TOUCHING, STACKED = 0.001, 0.005
 ROLLING_FRICTION = 0.0003
 PAD_TWIST_RADIUS = 0.004  # a soft pad resists twist as if its friction acted this far out
 ANCHOR_TURN = math.radians(6)
-ARM_JOINTS, FINGERS = [0, 1, 2, 3, 4, 5], [6, 7]
-FINGER_SIDES = (1, -1)
-LINK_MASSES = [8.0, 6.0, 4.0, 2.5, 1.0, 1.2, 0.15, 0.15]
 
 
 class World:
-    def __init__(self, cell: Cell, pace: Pace = FINE) -> None:
-        self.cell, self.pace = cell, pace
+    def __init__(self, cell: Cell) -> None:
+        self.cell = cell
         self.kinematics = kinematics_of(cell)
         self.bullet = Bullet()
         self.reset([])
@@ -42,17 +42,20 @@ class World:
         bullet.resetSimulation()
         bullet.setGravity(0, 0, -9.81)
         bullet.setPhysicsEngineParameter(
-            fixedTimeStep=self.pace.step,
-            numSolverIterations=self.pace.iterations,
+            numSolverIterations=SOLVER_ITERATIONS,
             frictionERP=0.9,
             deterministicOverlappingPairs=1,
         )
-        self.steps = 0
+        self.steps = self._steps_at_once = 0
+        self.contacts: Sequence[tuple] = ()  # at the end of the last tick
+        self._positions: list[float] = []
         self.watchers: list[Callable[[], None]] = []
         self._anchored_at = (0.0, 0.0, 0.0, 0.0)
         self.table = self._add_fixed(TABLE)
         self.fixtures = [self._add_fixed(solid) for solid in fixture_solids(self.cell)]
-        self.robot = self._add_robot()
+        self.robot = add_robot(bullet, self.cell)
+        for finger in FINGERS:
+            self.set_pad_friction(finger, self.cell.gripper.pad_friction)
         self.workpieces = list(workpieces)
         self._T_body_solid: dict[int, Array] = {}
         self.parts = [self._add_part(workpiece.solid) for workpiece in workpieces]
@@ -68,30 +71,29 @@ class World:
 
     @property
     def time(self) -> float:
-        return self.steps * self.pace.step
+        return self.steps * STEP
 
     def step(self) -> None:
-        tick = self.pace.steps_per_tick
-        if self.steps and self.steps % tick == 0:  # after the watchers, which must see the contacts
+        if self.steps and self.steps % STEPS_PER_TICK == 0:  # after the watchers, which must see the contacts
             self._renew_anchors()
-        self.bullet.stepSimulation()
-        self.steps += 1
-        if self.steps % tick == 0:
-            for watcher in self.watchers:
-                watcher()
+        self._advance(1)
+
+    def coast(self) -> None:
+        """A whole tick in fewer, longer steps: good for all but a grip, which would creep."""
+        self._advance(STEPS_PER_TICK)
 
     def wait(self, seconds: float) -> None:
-        for _ in range(round(seconds / self.pace.step)):
+        for _ in range(round(seconds / STEP)):
             self.step()
 
     def joints(self) -> Array:
-        return np.array([state[0] for state in self.bullet.getJointStates(self.robot, ARM_JOINTS)])
+        return np.array(self._joint_positions()[: len(ARM_JOINTS)])
 
     def tool_pose(self) -> Array:
         return self.kinematics.forward(self.joints())
 
     def gripper_width(self) -> float:
-        return float(sum(state[0] for state in self.bullet.getJointStates(self.robot, FINGERS)))
+        return sum(self._joint_positions()[len(ARM_JOINTS) :])
 
     def solid(self, index: int) -> Solid:
         """Where a part is now."""
@@ -126,12 +128,33 @@ class World:
         self.bullet.changeDynamics(self.parts[index], -1, lateralFriction=factor)
 
     def solve_for_grip(self, force: float) -> None:
-        self.bullet.setPhysicsEngineParameter(numSolverIterations=self.pace.iterations_for(force))
+        """The solver builds a grip up bit by bit. Cut short, it presses too weakly, and cones creep."""
+        iterations = SOLVER_ITERATIONS if force <= GENTLE_GRIP else round(ITERATIONS_A_NEWTON * force)
+        self.bullet.setPhysicsEngineParameter(numSolverIterations=iterations)
 
     def set_pad_friction(self, finger: int, friction: float) -> None:
         self.bullet.changeDynamics(
             self.robot, finger, lateralFriction=friction, spinningFriction=friction * PAD_TWIST_RADIUS
         )
+
+    def _advance(self, steps: int) -> None:
+        if steps != self._steps_at_once:
+            self._steps_at_once, substeps = steps, COASTING_STEPS if steps > 1 else 0
+            self.bullet.setPhysicsEngineParameter(fixedTimeStep=steps * STEP, numSubSteps=substeps)
+        self.bullet.stepSimulation()
+        self.steps, self._positions = self.steps + steps, []
+        if self.steps % STEPS_PER_TICK == 0:
+            self.contacts = self.bullet.getContactPoints()
+            for watcher in self.watchers:
+                watcher()
+
+    def _joint_positions(self) -> list[float]:
+        """Asked for once a step at most, since each question costs a quarter of a step."""
+        if not self._positions:
+            self._positions = [
+                each[0] for each in self.bullet.getJointStates(self.robot, ARM_JOINTS + FINGERS)
+            ]
+        return self._positions
 
     def _renew_anchors(self) -> None:
         """Friction anchors stop a held part from creeping, but their normals do not turn with the gripper.
@@ -166,42 +189,6 @@ class World:
         if _can_roll(solid):  # no other part need pay the solver for this
             self.bullet.changeDynamics(body, -1, rollingFriction=ROLLING_FRICTION)
         return body
-
-    def _add_robot(self) -> int:
-        bullet, kinematics, gripper = self.bullet, self.kinematics, self.cell.gripper
-        base, *links = ([solid] for solid in link_solids(self.cell.arm))
-        links[5].append(palm_solid(gripper).moved(kinematics.T_link6_tool))
-        links += [finger_solids(gripper, side) for side in FINGER_SIDES]
-        tool_position, tool_quaternion = position_and_quaternion(kinematics.T_link6_tool)
-        base_position, base_quaternion = position_and_quaternion(kinematics.T_world_base)
-        upright = [0, 0, 0, 1]
-        self.robot = robot = int(
-            bullet.createMultiBody(
-                baseCollisionShapeIndex=bullet.compound(base),
-                basePosition=base_position,
-                baseOrientation=base_quaternion,
-                linkMasses=LINK_MASSES,
-                linkCollisionShapeIndices=[bullet.compound(solids) for solids in links],
-                linkVisualShapeIndices=[-1] * 8,
-                linkPositions=kinematics.joint_origins.tolist() + [tool_position] * 2,
-                linkOrientations=[upright] * 6 + [tool_quaternion] * 2,
-                linkInertialFramePositions=[[0, 0, 0]] * 8,
-                linkInertialFrameOrientations=[upright] * 8,
-                linkParentIndices=[0, 1, 2, 3, 4, 5, 6, 6],
-                linkJointTypes=[pybullet.JOINT_REVOLUTE] * 6 + [pybullet.JOINT_PRISMATIC] * 2,
-                linkJointAxis=JOINT_AXES.tolist() + [[side, 0, 0] for side in FINGER_SIDES],
-            )
-        )
-        for joint, position in enumerate([*kinematics.home, gripper.stroke / 2, gripper.stroke / 2]):
-            bullet.resetJointState(robot, joint, position)
-        for finger in FINGERS:
-            bullet.changeDynamics(robot, finger, frictionAnchor=1)
-            self.set_pad_friction(finger, gripper.pad_friction)
-        gear = bullet.createConstraint(
-            robot, FINGERS[0], robot, FINGERS[1], pybullet.JOINT_GEAR, (1, 0, 0), (0, 0, 0), (0, 0, 0)
-        )
-        bullet.changeConstraint(gear, gearRatio=-1, erp=0.5, maxForce=500)
-        return robot
 
 
 def _can_roll(solid: Solid) -> bool:

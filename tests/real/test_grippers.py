@@ -24,7 +24,7 @@ from dentpick.emulators.grippers.modbus import with_crc
 from dentpick.emulators.rig import Rig
 from dentpick.policies.loop import pick
 from dentpick.real.grippers.connect import gripper_for
-from dentpick.sim.world import FINGERS
+from dentpick.sim.robot import FINGERS
 
 framer = pytest.importorskip("pymodbus.framer", reason="needs the `real` extra")
 

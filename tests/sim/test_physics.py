@@ -8,7 +8,7 @@ from dentpick import parse
 from dentpick.cell.errors import MotionError
 from dentpick.cell.transforms import X, Z, invert, rigid, rotation
 from dentpick.policies.loop import pick
-from dentpick.sim.pace import FINE
+from dentpick.sim.world import STEP
 
 DOWN = rotation(X, math.pi)
 
@@ -83,7 +83,7 @@ def test_a_straight_move_keeps_to_its_line_and_its_limits(bench):
     assert np.linalg.norm(np.cross(path - start[:3, 3], along), axis=1).max() / np.linalg.norm(along) < 1e-4
     limits = config.tool_speed, config.tool_acceleration, config.tool_acceleration / config.jerk_time
     for order, limit in enumerate(limits, 1):
-        peak = np.linalg.norm(np.diff(path, order, axis=0), axis=1).max() / (4 * FINE.step) ** order
+        peak = np.linalg.norm(np.diff(path, order, axis=0), axis=1).max() / (4 * STEP) ** order
         assert 0.9 * limit < peak < 1.15 * limit
 
 
