@@ -67,7 +67,7 @@ def record(
     )
     print(f"{facts['successes']} of {count} simulated episodes succeeded, in {facts['total_steps']} steps")
     opener = f'minari.load_dataset("{recording.DATASET_ID}")'
-    print(f"With MINARI_DATASETS_PATH={shlex.quote(str(out))}, {opener} opens them")
+    print(f"With MINARI_DATASETS_PATH={shlex.quote(str(out.absolute()))}, {opener} opens them")
     return 0
 
 
@@ -84,7 +84,7 @@ def train(
         int, typer.Option(min=0, max=1_000_000, help="Record this many, and clone them first.")
     ] = 0,
     dataset: Annotated[Path | None, typer.Option(help="Clone these, from `dentpick record`.")] = None,
-    cloning_steps: Annotated[int, typer.Option(min=1, max=1_000_000, help="Gradient steps.")] = 15_000,
+    cloning_steps: Annotated[int, typer.Option(min=1, max=1_000_000, help="Gradient steps.")] = 10_000,
     scenario: Scenario = "twins",
     parts: Parts = None,
     obs_mode: ObsMode = "state",

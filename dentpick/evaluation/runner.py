@@ -71,6 +71,6 @@ def trial_item(
     pictures = [Overview(episode.world).snapshot()]
     if first_pick and first_pick.plans[0].workspace:
         pictures.insert(0, first_look(first_pick, episode.instruction).resize(SIZE, Image.Resampling.LANCZOS))
-    sheet, file = Image.fromarray(np.hstack(pictures)), io.BytesIO()
+    sheet, file = Image.fromarray(np.hstack([np.asarray(each) for each in pictures])), io.BytesIO()
     sheet.save(file, "JPEG", quality=80)
     return Item(record, {f"failures/{index:06}.jpg": file.getvalue()})

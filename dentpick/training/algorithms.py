@@ -21,7 +21,7 @@ with needing("learn"):
 ALGORITHMS: dict[str, Any] = {"ppo": PPO, "sac": SAC, "td3": TD3}
 DISCOUNT = 0.98
 ROLLOUT_STEPS, BATCH = 2000, 250
-REPLAYED_STEPS = {"state": 200_000, "rgbd": 10_000}
+REPLAYED_STEPS = {"state": 100_000, "rgbd": 10_000}
 
 
 @dataclass(frozen=True)

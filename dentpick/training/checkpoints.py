@@ -41,7 +41,7 @@ def load_checkpoint(path: Path, algorithm: Any, env: Any) -> tuple[Any, list[Poi
             model = algorithm.load(path, env, "cpu")
             if REPLAY in archive.namelist():
                 with archive.open(REPLAY) as entry:
-                    model.load_replay_buffer(entry)
+                    model.load_replay_buffer(io.BufferedReader(entry))  # type: ignore[type-var]
     except (BadZipFile, KeyError, ValueError) as error:
         raise InputError(f"{path} is damaged: remove it to train from the start") from error
     return model, points

@@ -20,9 +20,9 @@ from dentpick.envs.setting import Setting
 from dentpick.training.demonstrations import OBSERVED, Lessons, demonstrate
 
 with needing("learn"):
-    import minari
-    from minari.data_collector import EpisodeBuffer
-    from minari.dataset.minari_storage import MinariStorage
+    import minari  # type: ignore[import-untyped]
+    from minari.data_collector import EpisodeBuffer  # type: ignore[import-untyped]
+    from minari.dataset.minari_storage import MinariStorage  # type: ignore[import-untyped]
 
 DATASET_ID = "demonstrations-v0"
 EPISODES_PER_WORKER = 30  # fewer do not repay starting a process
@@ -68,7 +68,7 @@ def _opened(folder: Path, setting: Setting) -> minari.MinariDataset:
 
 
 def _assemble(journal: Journal, folder: Folder, env: Any, settings: dict[str, Any]) -> None:
-    draft = folder.path / DRAFTS / DATASET_ID
+    draft = folder.path.absolute() / DRAFTS / DATASET_ID  # Minari joins a relative path on twice
     shutil.rmtree(draft, ignore_errors=True)
     draft.mkdir()
     storage = MinariStorage.new(
