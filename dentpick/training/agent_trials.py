@@ -32,7 +32,8 @@ def run_agent_trial(run: Run, agent: Agent, index: int) -> Item:
         rollout = env.unwrapped.rollout
         if env.spec.id == GOAL and rollout.start.trial != index:
             raise InputError(f"no part matches in trial {index}, so there is no goal: try --scenario twins")
-        episode, failure, extra = rollout.episode, _shortfall(rollout), {"steps": info["step"]}
+        episode, failure = rollout.episode, _shortfall(rollout)
+        extra = {"steps": info["step"], "pad_on_defect": None}
     cause = None if info["is_success"] else harm_in(episode) or failure
     return trial_item(run, index, record_from_truth(episode, cause) | extra, episode)
 

@@ -17,6 +17,7 @@ with needing("learn"):
 
 BATCH, LEARNING_RATE = 256, 3e-3
 FINE_ERROR = 0.02  # beyond this the loss is linear, so that of two good grasps one is taken, not their mean
+WARM_UP = 0.1001  # of the steps; the schedule divides by zero if that comes to exactly one
 GRIP_WEIGHT = 0.2
 CRITIC_EVERY = 4
 
@@ -34,7 +35,7 @@ def clone(model: Any, episodes: Iterable[EpisodeData], steps: int) -> None:
     del episodes  # with images, a second copy matters
     weights = torch.tensor([1, 1, 1, 1, GRIP_WEIGHT])
     optimiser = torch.optim.AdamW(policy.parameters(), LEARNING_RATE, fused=True)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, LEARNING_RATE, steps + 1, pct_start=0.1001)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, LEARNING_RATE, steps + 1, pct_start=WARM_UP)
     policy.set_training_mode(True)
     for step, rows in enumerate(
         np.random.default_rng(model.seed).integers(len(advised), size=(steps, BATCH))

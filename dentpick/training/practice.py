@@ -51,13 +51,13 @@ def practise(
 
         def conclude_round() -> None:
             points.append(point := validate(model, judge, recipe.seed, recipe.validation_episodes))
-            log.info(
-                "%d steps: %.0f %% of the validation episodes succeed", point.steps, 100 * point.success_rate
-            )
             files = curve_files(points, _title(recipe))
             if _best(points) is point:
                 files[MODEL] = model_file(model, settings | point._asdict())
             folder.write(files | {CHECKPOINT: checkpoint_file(model, points)})
+            log.info(
+                "%d steps: %.0f %% of the validation episodes succeed", point.steps, 100 * point.success_rate
+            )
 
         if (folder.path / CHECKPOINT).exists():
             model, points = load_checkpoint(folder.path / CHECKPOINT, ALGORITHMS[recipe.algorithm], env)

@@ -72,6 +72,12 @@ def test_every_kind_of_policy_meets_the_stack_s_own_trials(dentpick, policy, rat
     assert "dentpick demo" not in report
 
 
+def test_the_example_agent_lifts_the_named_twin(dentpick):
+    sys.path.append(str(Path(__file__).parents[2] / "examples"))
+    assert dentpick(f"{TWINS} --policy own_policies:scripted --policy-kind control --out run")[0] == 0
+    assert results("run")[1]["success_rate"] == 1
+
+
 def test_workers_and_resuming_change_nothing(dentpick):
     command = "trials --policy mine:steer --policy-kind control --seed 1"
     for options in "--count 3 --workers 2 --out shared", "--count 1 --out resumed", "--count 3 --out resumed":
