@@ -10,12 +10,14 @@ from dentpick.cell.config import DEFAULT_CELL, Cell
 from dentpick.cell.errors import InputError
 from dentpick.cell.scan import Scan
 from dentpick.cell.transforms import apply, invert
+from dentpick.perception.defects.blind_pixels import Picture
 from dentpick.perception.defects.detectors import examine
 from dentpick.perception.lone_surface import PLAINLY_CURVED, backdrop_of, carries_something, curvedness
 from dentpick.perception.parts import Instance, Part
 from dentpick.perception.robust import some
 from dentpick.perception.separation.guesses import bounding_box
 from dentpick.perception.separation.instances import find_instances
+from dentpick.perception.sunken import with_sunken_points
 from dentpick.perception.surroundings import FieldOfView, calibration_of, on_structure
 from dentpick.perception.table import Table, find_table, inside
 from dentpick.perception.viewpoint import with_sensor_located
@@ -92,11 +94,13 @@ def _inspect_table(table: Table, cell: Cell) -> Inspection:
     parts = [
         replace(part, shape="other", is_one_body=False) if part.id in cut_off else part for part in parts
     ]
+    parts = [with_sunken_points(part, table) if part.has_surface else part for part in parts]
+    picture = Picture.of(scan, table.T_table_scan, parts)
     parts = [
         replace(part, verdict="unsure", reason="it runs out of the picture")
         if part.id in cut_off and not part.defects
         else part
-        for part in examine(parts, sensor, scan.colors, cell)
+        for part in examine(parts, sensor, scan.colors, cell, picture=picture)
     ]
     return Inspection(
         [part.moved(T_scan_table) for part in parts], table, apply(T_scan_table, points[debris]), scan

@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 from dentpick.cell.arrays import Array
 from dentpick.cell.config import PartConfig
+from dentpick.cell.mesh_solid import MeshSolid
 from dentpick.cell.solid import Solid
 from dentpick.cell.task import DefectKind, Shape
 from dentpick.cell.transforms import apply, invert
@@ -114,6 +115,13 @@ class Part:
     @property
     def kind(self) -> str:
         return self.name or self.shape
+
+    @property
+    def has_surface(self) -> bool:
+        """Whether its solid is its nominal shape all round, and not just a box about it or one side."""
+        if isinstance(self.solid, MeshSolid):
+            return self.solid.model.is_closed
+        return self.shape != "other"
 
     @property
     def center(self) -> Array:

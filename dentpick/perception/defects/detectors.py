@@ -2,6 +2,7 @@
 
 from dentpick.cell.arrays import Array
 from dentpick.cell.config import Cell
+from dentpick.perception.defects.blind_pixels import Picture
 from dentpick.perception.defects.cues import explained
 from dentpick.perception.defects.multicue import judge_by_cues
 from dentpick.perception.defects.verdicts import judge_parts
@@ -11,7 +12,12 @@ from dentpick.perception.references.judgement import with_departures
 
 
 def examine(
-    parts: list[Part], sensor: Array, colors: Array | None, cell: Cell, alone: bool = False
+    parts: list[Part],
+    sensor: Array,
+    colors: Array | None,
+    cell: Cell,
+    alone: bool = False,
+    picture: Picture | None = None,
 ) -> list[Part]:
     """The parts with their verdicts and defects. `sensor` is its position, in the parts' frame.
 
@@ -20,7 +26,7 @@ def examine(
     if cell.inspection.detector == "multicue":
         judged = [judge_by_cues(part, sensor) for part in parts]
     else:
-        judged = judge_parts(parts, sensor, colors, cell)
+        judged = judge_parts(parts, sensor, colors, cell, picture)
         judged = [with_fractures(part, sensor, colors, cell.inspection) if alone else part for part in judged]
     judged = [with_departures(part) if part.match else part for part in judged]
     return [explained(part, sensor) if part.defects else part for part in judged]

@@ -23,7 +23,7 @@ NEARLY_REJECTING = 0.5  # of the limit; a sensor's warp makes shallower hollows 
 
 @dataclass(frozen=True, eq=False)
 class Flaw:
-    """Something deep enough to reject the part, if it is real."""
+    """A hollow or a bump, if it is real."""
 
     defect: Defect
     significance: float
@@ -33,13 +33,17 @@ class Flaw:
     def is_certain(self) -> bool:
         return self.significance >= CERTAIN
 
+    def share_of(self, limits: InspectionConfig) -> float:
+        """Its depth over the depth that rejects."""
+        return self.defect.depth / max(_rejecting_depth(self.defect.kind, limits), 1e-9)
+
 
 @dataclass(frozen=True, eq=False)
 class Search:
-    flaws: list[Flaw]
+    flaws: list[Flaw]  # deep enough to reject the part
     strongest: float  # the best match anywhere, rejecting or not
     evidence: Array  # for each point, in standard deviations
-    blemishes: list[Defect]  # certain, but measured a little too shallow to reject
+    blemishes: list[Flaw]  # certain, but measured a little too shallow to reject
 
 
 def search(
@@ -61,13 +65,12 @@ def search(
 def _search_below(
     residuals: Residuals, correlation: Correlation, marks: list[Array], limits: InspectionConfig
 ) -> Search:
-    rejecting_depth = {"dent": limits.reject_dent_depth, "scratch": limits.reject_scratch_depth}
-    rejecting_depth["other"] = min(rejecting_depth.values())
-    detection = detect(residuals, correlation, marks, rejecting_depth["other"])
+    detection = detect(residuals, correlation, marks, _rejecting_depth("other", limits))
     measured = [_measured(finding, residuals) for finding in detection.findings]
-    rejecting = [flaw for flaw in measured if flaw.defect.depth >= rejecting_depth[flaw.defect.kind]]
-    spared = [flaw.defect for flaw in measured if flaw.is_certain and flaw not in rejecting]
-    blemishes = [each for each in spared if each.depth >= NEARLY_REJECTING * rejecting_depth[each.kind]]
+    rejecting = [flaw for flaw in measured if flaw.share_of(limits) >= 1]
+    blemishes = [
+        flaw for flaw in measured if flaw.is_certain and NEARLY_REJECTING <= flaw.share_of(limits) < 1
+    ]
     rejecting = [
         replace(flaw, significance=min(flaw.significance, SIGNIFICANT))
         if _may_be_the_edge(flaw, residuals) or _may_be_local_noise(flaw, residuals)
@@ -77,6 +80,11 @@ def _search_below(
     certain = _merged([flaw for flaw in rejecting if flaw.is_certain], residuals)
     doubtful = [flaw for flaw in rejecting if not flaw.is_certain]
     return Search(certain + doubtful, detection.strongest, detection.evidence, blemishes)
+
+
+def _rejecting_depth(kind: str, limits: InspectionConfig) -> float:
+    depths = {"dent": limits.reject_dent_depth, "scratch": limits.reject_scratch_depth}
+    return depths.get(kind, min(depths.values()))
 
 
 def _may_be_the_edge(flaw: Flaw, residuals: Residuals) -> bool:
@@ -90,8 +98,8 @@ def _may_be_the_edge(flaw: Flaw, residuals: Residuals) -> bool:
 def _may_be_local_noise(flaw: Flaw, residuals: Residuals) -> bool:
     """A dark or shiny strip is noisier than the rest, and scatters points to both sides of the surface."""
     near = residuals.around(flaw.members, 4 * residuals.pitch)
-    sigmas = (residuals.depths[near] / residuals.noise[near])[residuals.rays.facing[near] > OPEN_FACE]
-    below, above = sigmas[sigmas > OUTLYING], -sigmas[sigmas < -OUTLYING]
+    sigmas, is_open = residuals.depths[near] / residuals.noise[near], residuals.rays.facing[near] > OPEN_FACE
+    below, above = sigmas[sigmas > OUTLYING], -sigmas[(sigmas < -OUTLYING) & is_open]
     return len(above) >= FEWEST_SCATTERED and bool(above @ above > SCATTERED * (below @ below))
 
 

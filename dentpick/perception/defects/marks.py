@@ -11,14 +11,18 @@ from dentpick.perception.view import flood, local_mean
 CONTRAST, FAINT_CONTRAST = 3.7, 2.4  # standard deviations of the brightness
 QUIETEST = 2.0  # grey levels
 FEWEST_POINTS = 3
-MOST_MARKS = 12  # on a surface busier than this, colour points to nothing
+MOST_MARKS = 12
 LINK, SHADING_CELL = 5.0, 2.0  # in template units
 RIDGE = 1e-4 * np.eye(9)
 
 
-def find_marks(residuals: Residuals, colors: Array) -> list[Array]:
-    """Each mark's indices into the residuals."""
-    brightness = colors.take(residuals.indices, axis=0).astype(float) @ np.full(3, 1 / 3)
+def brightness_of(colors: Array) -> Array:
+    return np.asarray(colors.astype(float) @ np.full(3, 1 / 3))
+
+
+def find_marks(residuals: Residuals, colors: Array) -> list[Array] | None:
+    """Each mark's indices into the residuals; None if the surface is too busy for marks to mean anything."""
+    brightness = brightness_of(colors.take(residuals.indices, axis=0))
     x, y, z = residuals.rays.normals.T
     # Any distant lighting of a matt surface is nearly quadratic in its normal.
     terms = np.array([np.ones_like(x), x, y, z, x * x, y * y, x * y, x * z, y * z])
@@ -39,7 +43,7 @@ def find_marks(residuals: Residuals, colors: Array) -> list[Array]:
     marked, tinged = strength > CONTRAST, strength > FAINT_CONTRAST
     marks: list[Array] = []
     if marked.sum() > 0.3 * len(usable):
-        return marks
+        return None
     while marked.any():
         reached = flood(residuals.buckets, np.array([marked.argmax()]), LINK * residuals.unit, marked)
         core = reached[marked[reached]]
@@ -48,4 +52,4 @@ def find_marks(residuals: Residuals, colors: Array) -> list[Array]:
             marks.append(
                 np.union1d(core, (halo := residuals.around(core, 1.5 * residuals.pitch))[tinged[halo]])
             )
-    return marks if len(marks) <= MOST_MARKS else []
+    return marks if len(marks) <= MOST_MARKS else None

@@ -15,6 +15,7 @@ from dentpick.perception.view import Buckets, bucket, flatten, flood, local_mean
 
 GRAZING = 0.2  # cosine of incidence below which surface counts as unseen
 BLIND = 0.13  # and below which most sensors get no return from it
+SELDOM_RETURNS = 0.15  # or few
 NOISE_FLOOR = 0.00003
 FORM_ERROR = 0.00015  # slow departures from the ideal shape, up to this, are no defect
 FORM_CELL = 0.004
@@ -27,6 +28,7 @@ LOUDEST = 6.0  # no point counts for more sigmas than this
 LOUDEST_BESIDE_EDGE = 2.5
 WALL_SIGMAS = 4.0  # what a return from blind surface counts for
 WALL_TILT = 0.15  # the least relief, in pitches, that turns a pixel of it towards the sensor
+FOOT_HEIGHT, FOOT_PLAY = 0.005, 0.0006  # the play is how far the table may lie off its plane
 FRINGE_HEIGHT = 0.015
 LARGEST_WALL = 50e-6  # square metres of the view
 
@@ -48,14 +50,30 @@ class Residuals:
     judged: Array  # on an open face, not too steep
     usable: Array  # can give evidence of a defect
     beside_edge: Array
+    eye: Array
+    walls: Array  # indices of the returns from surface that should give none
 
     @property
     def unit(self) -> float:
         return template_unit(self.pitch)
 
+    @property
+    def edge_clearance(self) -> float:
+        return _edge_clearance(self.surface, self.pitch)
+
     def around(self, members: Array, radius: float) -> Array:
         """The members, then the other points within a radius of any, as the sensor sees them."""
         return flood(self.buckets, members, radius, np.zeros_like(self.usable))
+
+    def with_walls(self, walls: Array) -> "Residuals":
+        """With those points taken for a defect's wall, because sound surface there gives no returns."""
+        if not len(walls):
+            return self
+        sigmas, depths, usable = self.sigmas.copy(), self.depths.copy(), self.usable.copy()
+        sigmas[walls] = np.minimum(np.maximum(sigmas[walls], 0) + WALL_SIGMAS, LOUDEST)
+        depths[walls] = np.maximum(np.abs(depths[walls]), WALL_TILT * self.pitch)
+        usable[walls] = True
+        return replace(self, depths=depths, sigmas=sigmas, usable=usable, walls=walls)
 
     def inverted(self) -> "Residuals":
         """With bumps in the place of pits. Flying pixels stand proud of every edge, so edges are left out."""
@@ -79,6 +97,7 @@ def measure_residuals(surface: Surface, points: Array, sensor: Array) -> Residua
     eye = apply(T_solid_table, sensor)
     local = apply(T_solid_table, points.take(order, axis=0))
     rays = surface.meet(local, eye, pitch)
+    rays = _ignoring_the_underside(rays, local, points[order, 2])
     on_face = rays.hit & (rays.to_edge > solid.edge_radius + 0.7 * pitch)
     judged = on_face & (rays.facing > GRAZING)
     if judged.sum() < 40:
@@ -101,12 +120,24 @@ def measure_residuals(surface: Surface, points: Array, sensor: Array) -> Residua
     usable = on_face | (beyond_doubt > 0)
     walls = _walls_on_blind_surface(surface, local, points[order, 2], rays, eye, pitch)
     walls = walls[noise[walls] < 0.3 * pitch]  # else the fit is too loose to say what is blind
-    sigmas[walls] = np.minimum(np.maximum(sigmas[walls], 0) + WALL_SIGMAS, LOUDEST)
-    depths[walls] = np.maximum(np.abs(depths[walls]), WALL_TILT * pitch)
-    usable[walls] = True
     return Residuals(
-        surface, order, local, buckets, pitch, rays, faces, depths, noise, sigmas, judged, usable, beside_edge
-    )
+        surface, order, local, buckets, pitch, rays, faces,
+        depths, noise, sigmas, judged, usable, beside_edge, eye, walls,
+    ).with_walls(walls)  # fmt: skip
+
+
+def _edge_clearance(surface: Surface, pitch: float) -> float:
+    """Nearer an edge than this, a point may be on its rounding, however steep the face beside it."""
+    return surface.bounds.edge_radius + 1.5 * pitch
+
+
+def _ignoring_the_underside(rays: Rays, points: Array, heights: Array) -> Rays:
+    """Near the table a point's depth is its distance to the underside, however deep a dent it lies in."""
+    low = np.flatnonzero(rays.hit & (heights < FOOT_HEIGHT) & (rays.depths > heights - FOOT_PLAY))
+    behind = ((rays.entries[low] - points[low]) * rays.normals[low]).sum(axis=1)
+    depths = rays.depths.copy()
+    depths[low] = np.where(behind > depths[low] + FOOT_PLAY, behind, depths[low])
+    return rays._replace(depths=depths)
 
 
 def _without_form_error(
@@ -134,9 +165,9 @@ def _walls_on_blind_surface(
 ) -> Array:
     """Where sound surface is too steep to give returns, a few that do come are off a defect's wall."""
     # A rim stands outside the solid, but so does the fringe of flying pixels that rises from the table.
-    on_rim = (rays.depths > -0.6 * pitch) & (heights > FRINGE_HEIGHT)
+    on_rim = (rays.depths > -0.6 * pitch) & ((heights > FRINGE_HEIGHT) | (rays.hit & ~rays.on_outline))
     blind = (rays.facing < BLIND) & (on_rim | (rays.depths > -0.1 * pitch))
-    returns = np.flatnonzero(blind & (rays.own_to_edge > surface.bounds.edge_radius + 1.5 * pitch))
+    returns = np.flatnonzero(blind & (rays.own_to_edge > _edge_clearance(surface, pitch)))
     if len(returns) < 2 or len(returns) * pitch**2 > LARGEST_WALL:
         return returns[:0]
     blind_area = surface.steep_area(eye, BLIND)

@@ -7,9 +7,11 @@ import numpy as np
 
 from dentpick.cell.arrays import Array
 from dentpick.cell.config import Cell, InspectionConfig
+from dentpick.perception.defects.blind_pixels import Picture
 from dentpick.perception.defects.correlation import Correlation
 from dentpick.perception.defects.detector import SIGNIFICANT, detectable_depth
 from dentpick.perception.defects.flaws import Flaw, search
+from dentpick.perception.defects.glimpses import Colouring, weigh_glimpses
 from dentpick.perception.defects.heat import defect_map_of, squash
 from dentpick.perception.defects.marks import find_marks
 from dentpick.perception.defects.residuals import Residuals, measure_residuals
@@ -25,7 +27,9 @@ ABSORBED_NOISE = 1.5  # a free-form fit follows smooth noise, and so understates
 LEAST_SMOOTH = 0.5  # of an unknown shape's points
 
 
-def judge_parts(parts: list[Part], sensor: Array, colors: Array | None, cell: Cell) -> list[Part]:
+def judge_parts(
+    parts: list[Part], sensor: Array, colors: Array | None, cell: Cell, picture: Picture | None = None
+) -> list[Part]:
     """The default detector: by departure from the nominal surface, against the measured noise."""
     residuals = [
         measure_residuals(surface, part.points, sensor) if (surface := _surface_of(part)) else None
@@ -33,7 +37,7 @@ def judge_parts(parts: list[Part], sensor: Array, colors: Array | None, cell: Ce
     ]
     correlation = Correlation.measure([each for each in residuals if each])
     return [
-        _judge(part, each, correlation, colors, limits_for(part, cell)) if each else part
+        _judge(part, each, correlation, colors, limits_for(part, cell), picture) if each else part
         for part, each in zip(parts, residuals, strict=True)
     ]
 
@@ -51,10 +55,15 @@ def _surface_of(part: Part) -> Surface | None:
 
 
 def _judge(
-    part: Part, residuals: Residuals, correlation: Correlation, colors: Array | None, limits: InspectionConfig
+    part: Part,
+    residuals: Residuals,
+    correlation: Correlation,
+    colors: Array | None,
+    limits: InspectionConfig,
+    picture: Picture | None,
 ) -> Part:
-    marks = [] if colors is None else find_marks(residuals, colors[part.indices])
-    found = search(residuals, correlation, marks, limits)
+    marks = None if colors is None else find_marks(residuals, colors[part.indices])
+    found = search(residuals, correlation, marks or [], limits)
     flaws, is_unknown = found.flaws, isinstance(residuals.surface, FittedSurface)
     understated = ABSORBED_NOISE if is_unknown and correlation.is_smoothed else 1.0
     detectable = max(understated * detectable_depth(residuals, correlation), limits.reject_scratch_depth)
@@ -64,6 +73,11 @@ def _judge(
     if too_coarse:
         flaws = [flaw for flaw in flaws if _is_unmistakable(flaw, residuals, correlation)]
     flaws, maybe_designed = sort_out(flaws, residuals, is_named=bool(part.match))
+    glimpse = ""
+    if not (too_coarse or is_unknown):
+        own = part.indices[residuals.indices]
+        colouring = None if colors is None else Colouring(own, colors, marks, picture)
+        flaws, glimpse = weigh_glimpses(flaws, found.blemishes, residuals, colouring, limits)
     certain = [flaw for flaw in flaws if flaw.is_certain]
     judged_area = float((1 / residuals.rays.facing[residuals.judged]).sum()) * residuals.pitch**2
     seen = min(1.0, judged_area / residuals.surface.area)
@@ -79,6 +93,8 @@ def _judge(
             reason = f"a possible {flaws[0].defect.kind} does not stand clear of the noise"
         elif maybe_designed:
             reason = "a hollow or ridge may be designed or may be damage: only a reference can tell"
+        elif glimpse:
+            reason = glimpse
         elif is_unknown and residuals.judged.mean() < LEAST_SMOOTH:
             reason = part.reason
         elif seen < LEAST_SEEN:
@@ -94,7 +110,7 @@ def _judge(
         detectable_depth=math.inf if too_sparse and not too_coarse else detectable,
         defects=tuple(flaw.defect.moved(pose) for flaw in certain),
         suspects=tuple(flaw.defect.moved(pose) for flaw in suspects + maybe_designed),
-        blemishes=tuple(blemish.moved(pose) for blemish in found.blemishes),
+        blemishes=tuple(blemish.defect.moved(pose) for blemish in found.blemishes),
         defect_map=defect_map_of(residuals, found.evidence, certain),
     )
 

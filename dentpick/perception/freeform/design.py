@@ -60,7 +60,7 @@ def _is_bore(flaw: Flaw, residuals: Residuals) -> bool:
     if (below > SHALLOWEST_BORE).sum() < 2 or median(residuals.rays.facing[members]) < 0.5:
         return False  # seen edge on, any dent's far wall looks sheer
     wall = members[below > 0.2 * SHALLOWEST_BORE]
-    frame = frame_with_z(np.median(normals, axis=0))
+    frame = frame_with_z(normals[(normals @ normals.sum(axis=0)).argmax()])
     u, v, w = ((residuals.points[wall] - entries.mean(axis=0)) @ frame).T
     terms = np.column_stack([2 * u, 2 * v, w - w.mean(), np.ones_like(u)])
     x, y, widening, level = np.linalg.lstsq(terms, u * u + v * v)[0]

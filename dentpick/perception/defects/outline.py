@@ -1,0 +1,85 @@
+"""Where a finding's rays entered the surface, along and beside a gently bent course."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from dentpick.cell.arrays import Array
+from dentpick.perception.defects.residuals import Residuals
+
+WIDEST_SCRATCH = 0.0045
+SLANTED = 0.25  # cosine of incidence below which entries are too uncertain to give a shape
+STRAY = 2.0  # in median offsets from the course
+GROOVE_SHARE = 0.7  # of all the depth found, for the rest to be strays
+FEWEST_FOR_A_COURSE = 6
+
+
+@dataclass(frozen=True, eq=False)
+class Outline:
+    members: Array  # indices into the residuals
+    weights: Array
+    center: Array
+    middle: Array  # of the course
+    bend: Array  # the course's parabola
+    off_course: Array  # each member's distance from it
+    length: float  # as a strip
+    width: float
+    breadth: float  # as a disc, across its long axis
+    facing: float
+
+    @property
+    def arc(self) -> float:
+        course = np.linspace(-0.5, 0.5, 9) * self.length
+        path = np.column_stack([course, np.vander(course, 3) @ self.bend])
+        return float(np.linalg.norm(np.diff(path, axis=0), axis=1).sum())
+
+    @property
+    def diameter(self) -> float:
+        """As a disc, along its long axis."""
+        return 4 * self.length / math.sqrt(12)
+
+
+def outline_of(residuals: Residuals, members: Array) -> Outline:
+    """Less any glints and flying pixels off to one side, which would make a groove seem as wide as a dent."""
+    whole = core = _fitted(residuals, members)
+    if whole.facing < SLANTED or whole.width < 0.8 * WIDEST_SCRATCH or whole.length < 2 * WIDEST_SCRATCH:
+        return whole
+    for _ in range(3):
+        order = np.argsort(core.off_course)
+        usual = core.off_course[order[core.weights[order].cumsum().searchsorted(0.5)]]
+        kept = core.off_course < max(STRAY * usual, WIDEST_SCRATCH / 2)
+        if kept.all() or kept.sum() < FEWEST_FOR_A_COURSE:
+            break
+        if _volume(residuals, core.members[kept]) < GROOVE_SHARE * _volume(residuals, members):
+            return whole
+        core = _fitted(residuals, core.members[kept])
+    return core if core.width < WIDEST_SCRATCH < core.length / 2 else whole
+
+
+def _volume(residuals: Residuals, members: Array) -> float:
+    return float(np.maximum(residuals.depths[members], 0).sum())
+
+
+def _fitted(residuals: Residuals, members: Array) -> Outline:
+    points, weights = residuals.rays.entries[members], np.clip(residuals.sigmas[members], 1e-3, 4)
+    weights /= weights.sum()
+    offsets = points - (center := weights @ points)
+    axes = np.linalg.eigh((offsets.T * weights) @ offsets)[1]
+    along, beside, roots = offsets @ axes[:, 2], offsets @ axes[:, :2], np.sqrt(weights)[:, None]
+    curve = np.vander(along, 3)
+    bend = np.linalg.lstsq(curve * roots, beside * roots)[0]
+    off_course = np.hypot(*(beside - curve @ bend).T)
+    # An evenly filled strip is √12 standard deviations long; a disc is 4 across.
+    return Outline(
+        members,
+        weights,
+        center,
+        center + axes[:, :2] @ bend[2],
+        bend,
+        off_course,
+        length=math.sqrt(12 * weights @ along**2),
+        width=math.sqrt(13 * weights @ off_course**2),
+        breadth=4 * math.sqrt((weights @ beside**2).sum()),
+        facing=max(float(weights @ residuals.rays.facing[members]), 0.04),
+    )
