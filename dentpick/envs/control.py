@@ -14,7 +14,7 @@ from dentpick.cell.errors import InputError
 from dentpick.envs.arguments import AnyCell, Start, cell_from, checked_action, require_count, require_one_of
 from dentpick.envs.images import Images
 from dentpick.envs.rollout import Rollout
-from dentpick.envs.shaping import progress
+from dentpick.envs.shaping import PROGRESS_WORTH, progress
 from dentpick.envs.state import PartTable, parts_space, tool_space, tool_state
 from dentpick.envs.task_code import TaskCode
 from dentpick.evaluation.episode import Simulator
@@ -40,7 +40,7 @@ class ControlEnv(gymnasium.Env[Observation, Array]):
     """The action is the tool's velocity in x, y and z, its rate of turn, and the width between the fingers.
 
     The sparse reward is 1 for success and -1 for a wrong part, a collision or a drop. The dense one adds
-    each step's gain in progress.
+    each step's gain in progress, which is worth 20 from start to finish.
     """
 
     metadata: ClassVar[dict[str, Any]] = {"render_modes": ["rgb_array"], "render_fps": 25}  # type: ignore[misc]
@@ -165,7 +165,7 @@ class ControlEnv(gymnasium.Env[Observation, Array]):
         reward = float(success - harmed)
         if self._is_dense:
             before, self._progress = self._progress, progress(rollout)
-            reward += self._progress - before
+            reward += PROGRESS_WORTH * (self._progress - before)
         return reward, success, delivered or harmed
 
     def _info(self, success: bool, harm: str | None = None) -> Info:

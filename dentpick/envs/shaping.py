@@ -4,6 +4,7 @@ import math
 
 from dentpick.envs.rollout import LIFT, Rollout
 
+PROGRESS_WORTH = 20.0  # at 1, the risk of a collision outweighs it, and a new policy learns to flee the table
 REACH_SCALE, CARRY_SCALE = 0.2, 0.4  # metres
 
 

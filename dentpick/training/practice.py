@@ -87,7 +87,7 @@ def _round(model: Any, steps: int, seed: int) -> None:
 
 
 def _best(points: list[Point]) -> Point:
-    return max(points, key=lambda point: (point.success_rate, point.mean_return, point.steps))
+    return max(points, key=lambda point: (point.success_rate, point.steps))
 
 
 def _title(recipe: Recipe) -> str:

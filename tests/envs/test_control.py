@@ -48,8 +48,8 @@ def test_lifting_the_named_twin_succeeds_and_the_dense_reward_leads_there(make, 
     assert after[PART["position"]][2] - before[PART["position"]][2] > 0.049
     assert after[PART["held"]] == 1
     assert [info["is_success"] for info in infos] == list(terminated) == [False] * (len(infos) - 1) + [True]
-    assert min(rewards) > -0.01
-    assert 1.8 < sum(rewards) < 2
+    assert min(rewards) > -0.2
+    assert 17 < sum(rewards) < 21
 
 
 def test_lifting_another_twin_is_harm(make, demonstrated):
