@@ -44,7 +44,7 @@ def draw_look(cell: Cell, rng: np.random.Generator) -> Look:
             np.zeros((0, 4)),
         )
     bearings = rng.uniform(0, math.tau) + np.array([0, rng.uniform(1.5, 4.8)])
-    strengths = rng.uniform((0.45, 0.1), (0.75, 0.3))
+    strengths = rng.uniform((0.4, 0.1), (0.6, 0.25))
     warmths = rng.uniform(-0.08, 0.08, (2, 1)) * (1, 0, -1)
     red, green, blue = (
         round(255 * c) for c in colorsys.hsv_to_rgb(*rng.uniform((0, 0, 0.15), (1, 0.45, 0.7)))
@@ -61,7 +61,7 @@ def draw_look(cell: Cell, rng: np.random.Generator) -> Look:
     )
     toward = _toward(bearings, rng.uniform((0.75, 0.3), (1.35, 1.0)))
     return Look(
-        rng.uniform(0.25, 0.45), toward, strengths[:, None] * (1 + warmths), (red, green, blue), waves
+        rng.uniform(0.28, 0.42), toward, strengths[:, None] * (1 + warmths), (red, green, blue), waves
     )
 
 

@@ -13,7 +13,7 @@ from dentpick.datasets.shading import face_shades, finish_table
 from dentpick.datasets.viewpoints import Viewpoint
 from dentpick.objects.mesh import Mesh
 from dentpick.objects.workpiece import Workpiece
-from dentpick.sim.camera import sensor_model
+from dentpick.sim.camera import lens_of, sensor_model
 from dentpick.sim.raster import Frame
 from dentpick.sim.sensor import Sensor
 from dentpick.sim.stage import Prop, Stage, furniture
@@ -59,9 +59,13 @@ class Studio:
 
     def _measure(self, frame: Frame, rng: np.random.Generator) -> tuple[Array, Array, float]:
         """Depth, colour, and the noise that this sensor was given."""
+        noise = 0.0
         if model := sensor_model(self._cell.camera):
-            model = replace(model, noise=model.noise * rng.uniform(*self._cell.dataset.noise))
-        noise = model.noise if model else 0.0
+            # A model's warp spans its picture. A narrower picture is a window on it, and takes less.
+            lens, own = frame.intrinsics, lens_of(self._cell.camera)
+            window = min(1.0, lens.width / lens.fx / (own.width / own.fx))
+            noise = model.noise * rng.uniform(*self._cell.dataset.noise)
+            model = replace(model, noise=noise, warp=model.warp * window)
         if self._cell.camera.sensor != "vizum":
             return *Sensor(model, rng).measure(frame), noise
         # Each point of a sweep lies on the ray of a pixel, so a sparse image loses nothing.
