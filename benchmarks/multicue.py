@@ -26,9 +26,8 @@ def score(detector, seed, scenes):
             )
     scores, flawed = np.array(scores), np.array([bool(record["defect"]) for record in records])
     best = max(2 * flawed[scores >= cut].sum() / ((scores >= cut).sum() + flawed.sum()) for cut in scores)
-    print(
-        f"{detector:9} AUROC {auroc(scores, flawed):.3f}  {describe(records)}  F1 at the best threshold {best:.3f}"
-    )
+    area = auroc(scores, flawed)
+    print(f"{detector:9} AUROC {area:.3f}  {describe(records)}  F1 at the best threshold {best:.3f}")
 
 
 if __name__ == "__main__":

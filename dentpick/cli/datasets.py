@@ -25,7 +25,7 @@ def dataset(
     format: Annotated[str, typer.Option(help="mvtec3d, coco, bop, points, ocid-vlg or multiview.")] = "coco",
     count: Annotated[int, typer.Option(min=1, max=1_000_000, help="Of scenes.")] = 100,
     seed: Seed = 0,
-    scenario: Annotated[str, typer.Option(help="paper, clutter, hidden or tray.")] = "paper",
+    scenario: Annotated[str, typer.Option(help="paper, clutter, hidden, tray or twins.")] = "paper",
     parts: Parts = None,
     views: Annotated[
         int | None, typer.Option(min=1, max=32, help="Of each scene.", show_default="1, or 4 for multiview")

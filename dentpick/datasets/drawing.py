@@ -14,7 +14,7 @@ from dentpick.datasets.record import SceneRecord, View
 from dentpick.datasets.studio import Studio
 from dentpick.datasets.viewpoints import close_up, draw_viewpoint
 from dentpick.evaluation.scenarios import scenario_named
-from dentpick.evaluation.scenes import VISIBLE_PIXELS, _damage, draw_kind_of_solid
+from dentpick.evaluation.scenes import VISIBLE_PIXELS, damaged_in_view, draw_kind_of_solid
 from dentpick.objects.defects import draw_size
 from dentpick.objects.workpiece import Workpiece
 
@@ -76,7 +76,9 @@ def _draw_close_up(recipe: Recipe, index: int, rng: np.random.Generator) -> Scen
         solid = solid.at(rigid(rotation(Z, rng.uniform(0, math.tau)), solid.size[2] / 2 * Z))
         studio = Studio(cell, close_up(viewpoint, solid, cell.dataset.close_up), look, is_bare=True)
         sound = Workpiece(cell.spawned[category], solid, (), color)
-        if scene := _damage([sound], [condition and draw_size(condition, rng, ranges)], studio.stage, rng):
+        if scene := damaged_in_view(
+            [sound], [condition and draw_size(condition, rng, ranges)], studio.stage, rng
+        ):
             view = studio.shoot(f"{index:06}", scene.workpieces, [finish], recipe.renderer, rng)
             if _shows_its_defects(view):
                 return SceneRecord(index, split, cell, scene.workpieces, [view], rng)

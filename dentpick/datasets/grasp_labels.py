@@ -1,10 +1,13 @@
 """Good grasps on each part, found by the stack's planner from the true shapes and defects."""
 
+from typing import cast
+
 import numpy as np
 
 from dentpick.cell.arrays import Array
 from dentpick.cell.config import Cell
 from dentpick.cell.scan import Scan
+from dentpick.cell.task import Shape
 from dentpick.cell.transforms import apply, invert, unit
 from dentpick.datasets.record import View
 from dentpick.objects.workpiece import NOMINAL, Workpiece
@@ -49,10 +52,10 @@ def _as_part(number: int, workpiece: Workpiece) -> Part:
         )
         for each in workpiece.defects
     )
-    shape = next((name for name in NOMINAL if name == workpiece.shape), "other")
+    shape = cast(Shape, workpiece.shape if workpiece.shape in NOMINAL else "other")
     points = workpiece.solid.surface(0.01)[0]
     indices, heat = np.arange(len(points)), np.zeros(len(points))
-    return Part(number, shape, workpiece.solid, 1.0, indices, points, heat, defects=defects)  # type: ignore[arg-type]
+    return Part(number, shape, workpiece.solid, 1.0, indices, points, heat, defects=defects)
 
 
 def _distinct(grasps: list[Grasp]) -> list[Grasp]:

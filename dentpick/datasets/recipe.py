@@ -1,5 +1,6 @@
 """What a dataset is made from. With a scene's index, it fixes every byte of that scene."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
@@ -74,7 +75,7 @@ class Recipe:
         return {"format": self.format_name} | {name: getattr(self, name) for name in names}
 
 
-def _chosen(what: str, name: str, choices: Any) -> str:
+def _chosen(what: str, name: str, choices: Collection[str]) -> str:
     if name.lower() not in choices:
         raise InputError(f'no {what} "{name}": choose from {", ".join(choices)}')
     return name.lower()

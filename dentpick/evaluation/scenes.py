@@ -56,7 +56,7 @@ def draw_scene(
     for _ in range(50):
         # Drawn again only if a size can show nowhere, as a fine scratch cannot to a coarse camera.
         sizes = [kind and draw_size(kind, rng, cell.simulation.defects) for kind in kinds]
-        solids = (arrange or _arrange)(unplaced, fixture_solids(cell), stage, rng)
+        solids = (arrange or spread_out)(unplaced, fixture_solids(cell), stage, rng)
         if solids:
             colors = cell.simulation.colors
             finishes = [colors[i] for i in rng.integers(len(colors), size=len(shapes))]
@@ -66,7 +66,7 @@ def draw_scene(
             ]
             if anywhere:
                 return damaged_anywhere(sound, sizes, rng)
-            scene = _damage(sound, sizes, stage, rng)
+            scene = damaged_in_view(sound, sizes, stage, rng)
             if scene:
                 return scene
     raise InputError(
@@ -97,7 +97,7 @@ def damaged_anywhere(
     return Scene([_with_defect(workpiece, size, rng) if size else workpiece for workpiece, size in pairs], 0)
 
 
-def _arrange(
+def spread_out(
     solids: list[Solid], fixtures: list[Solid], stage: Stage, rng: np.random.Generator
 ) -> list[Solid] | None:
     placed: list[Solid] = []
@@ -123,7 +123,7 @@ def in_view(points: Array, stage: Stage) -> bool:
     return bool(((pixels > 4) & (pixels < (stage.intrinsics.width - 5, stage.intrinsics.height - 5))).all())
 
 
-def _damage(
+def damaged_in_view(
     sound: list[Workpiece], sizes: list[DefectSize | None], stage: Stage, rng: np.random.Generator
 ) -> Scene | None:
     """A hidden defect keeps its size and moves, so that sizes stay uniform."""

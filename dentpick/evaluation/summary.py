@@ -1,13 +1,10 @@
 """The measures of a run of trials."""
 
 from collections import Counter
-from collections.abc import Iterable
 from typing import Any, get_args
 
-import numpy as np
-from scipy.stats import binomtest
-
 from dentpick.cell.task import Shape
+from dentpick.evaluation.measures import f1, interval, mean
 from dentpick.evaluation.trial import Record
 
 
@@ -29,9 +26,9 @@ def summarise(records: list[Record]) -> dict[str, Any]:
     }
     return {
         **_shared_measures(records, outcomes),
-        "grasp_error": _mean(record["grasp_error"] for record in lifts),
-        "placement_error": _mean(r["placement_error"] for r in records if r["placement_error"] is not None),
-        "pick_time": _mean(record["simulated_time"] for record in picks if record["success"]),
+        "grasp_error": mean(record["grasp_error"] for record in lifts),
+        "placement_error": mean(r["placement_error"] for r in records if r["placement_error"] is not None),
+        "pick_time": mean(record["simulated_time"] for record in picks if record["success"]),
         "longest_single_pick": max(
             (r["simulated_time"] for r in picks if r["attempts"] == ["done"] and not r["set_aside"]),
             default=None,
@@ -62,8 +59,8 @@ def summarise_jobs(records: list[Record]) -> dict[str, Any]:
         if dealt_with
         else None,
         "highest_release": max((part["release_height"] or 0.0 for part in passed), default=None),
-        "grasp_error": _mean(error for record in records for error in record["grasp_errors"]),
-        "placement_error": _mean(p["placement_error"] for p in parts if p["placement_error"] is not None),
+        "grasp_error": mean(error for record in records for error in record["grasp_errors"]),
+        "placement_error": mean(p["placement_error"] for p in parts if p["placement_error"] is not None),
     }
 
 
@@ -78,26 +75,13 @@ def _shared_measures(records: list[Record], outcomes: dict[str, list[bool]]) -> 
     }
     return {
         "count": len(records),
-        **{name: _mean(values) for name, values in outcomes.items()},
+        **{name: mean(values) for name, values in outcomes.items()},
         "defect_f1": defect_f1(parts),
         "wrong_part": sum(record["wrong_part"] for record in records),
         "failures": dict(Counter(record["cause"] for record in records if record["cause"]).most_common()),
-        "intervals": {name: _interval(values) for name, values in outcomes.items() if values},
+        "intervals": {name: interval(values) for name, values in outcomes.items() if values},
     }
 
 
 def defect_f1(parts: list[Record]) -> float | None:
-    flagged = [bool(part["defect"]) for part in parts if part["verdict"] == "defective"]
-    flagged_or_defective = len(flagged) + sum(bool(part["defect"]) for part in parts)
-    return 2 * sum(flagged) / flagged_or_defective if flagged_or_defective else None
-
-
-def _mean(values: Iterable[float]) -> float | None:
-    values = list(values)
-    return float(np.mean(values)) if values else None
-
-
-def _interval(outcomes: list[bool]) -> dict[str, float]:
-    """Wilson's, at 95 %."""
-    low, high = binomtest(sum(outcomes), len(outcomes)).proportion_ci(method="wilson")
-    return {"hits": sum(outcomes), "of": len(outcomes), "low": float(low), "high": float(high)}
+    return f1([part["verdict"] == "defective" for part in parts], [bool(part["defect"]) for part in parts])

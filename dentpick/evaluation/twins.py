@@ -12,7 +12,7 @@ from dentpick.cell.solid import Solid
 from dentpick.cell.task import Condition, Task, name_words
 from dentpick.cell.transforms import apply, unit
 from dentpick.evaluation.instructions import Instruction, of_kind
-from dentpick.evaluation.scenes import VISIBLE_PIXELS, Scene, _arrange, damaged_anywhere, draw_kind_of_solid
+from dentpick.evaluation.scenes import VISIBLE_PIXELS, Scene, damaged_anywhere, draw_kind_of_solid, spread_out
 from dentpick.objects.defects import DefectSize, draw_size
 from dentpick.objects.workpiece import Workpiece
 from dentpick.sim.stage import Stage
@@ -30,7 +30,7 @@ def draw_twins(cell: Cell, stage: Stage, rng: np.random.Generator, count: int | 
     kinds = [others[i % len(others)] if i else sole for i in rng.permutation(count or len(conditions))]
     fixtures = fixture_solids(cell)
     for _ in range(50):
-        solids = _arrange([solid] * len(kinds), fixtures, stage, rng) or []
+        solids = spread_out([solid] * len(kinds), fixtures, stage, rng) or []
         sound = [Workpiece(shape, each, (), color) for each in solids]
         drawn = [
             _visibly_damaged(each, draw_size(kind, rng, ranges), solids + fixtures, stage, rng)

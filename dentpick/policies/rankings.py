@@ -31,7 +31,7 @@ class Ranking(NamedTuple):
 
 def ranking_for(task: Task, parts: list[Part], anchors: list[Part], workspace: Workspace) -> Ranking | None:
     if task.superlative:
-        measure = _damage if task.superlative.endswith("damaged") else _size
+        measure = damaged_in_view if task.superlative.endswith("damaged") else _size
         sign = 1 if task.superlative in ("smallest", "shortest", "least_damaged") else -1
         keys = {part: measure(part, task) for part in parts}
         return Ranking({part: key._replace(value=sign * key.value) for part, key in keys.items()})
@@ -51,7 +51,7 @@ def ranking_for(task: Task, parts: list[Part], anchors: list[Part], workspace: W
     return None
 
 
-def _damage(part: Part, task: Task) -> Key:
+def damaged_in_view(part: Part, task: Task) -> Key:
     """The depth of its deepest defect of the kind asked for."""
     defects = list(part.defects)
     if task.defect in ("dent", "scratch"):

@@ -11,7 +11,7 @@ from dentpick.cell.extras import needing
 
 with needing("learn"):
     import torch
-    from minari import EpisodeData  # type: ignore[import-untyped]
+    from minari import EpisodeData
     from stable_baselines3.common.policies import ActorCriticPolicy
     from torch.nn import functional
 

@@ -21,7 +21,7 @@ from dentpick.training.scenes import PracticeScenes
 
 with needing("learn"):
     import torch
-    from minari import EpisodeData  # type: ignore[import-untyped]
+    from minari import EpisodeData
     from stable_baselines3 import HerReplayBuffer
     from stable_baselines3.common.logger import Logger
     from stable_baselines3.common.vec_env import DummyVecEnv, SubprocVecEnv

@@ -20,9 +20,9 @@ from dentpick.envs.setting import Setting
 from dentpick.training.demonstrations import OBSERVED, Lessons, demonstrate
 
 with needing("learn"):
-    import minari  # type: ignore[import-untyped]
-    from minari.data_collector import EpisodeBuffer  # type: ignore[import-untyped]
-    from minari.dataset.minari_storage import MinariStorage  # type: ignore[import-untyped]
+    import minari
+    from minari.data_collector import EpisodeBuffer
+    from minari.dataset.minari_storage import MinariStorage
 
 DATASET_ID = "demonstrations-v0"
 EPISODES_PER_WORKER = 30  # fewer do not repay starting a process
