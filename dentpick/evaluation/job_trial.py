@@ -4,9 +4,10 @@ from collections.abc import Callable
 
 import numpy as np
 
+from dentpick.batches.journal import Record
 from dentpick.evaluation.episode import Episode
 from dentpick.evaluation.exposure import Exposure
-from dentpick.evaluation.trial import FOUND_WITHIN, SETTLING_TIME, Record
+from dentpick.evaluation.trial import FOUND_WITHIN, SETTLING_TIME
 from dentpick.objects.workpiece import Workpiece
 from dentpick.policies.attempt import Phase
 from dentpick.policies.jobs.job import JobOutcome, run_job

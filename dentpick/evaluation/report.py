@@ -6,7 +6,7 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from dentpick.evaluation.trial import Record
+from dentpick.batches.journal import Record
 
 SHOWN_OF_A_CAUSE = 20
 RATES = {

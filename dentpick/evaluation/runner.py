@@ -7,13 +7,13 @@ from functools import lru_cache
 import numpy as np
 from PIL import Image
 
-from dentpick.batches.journal import Item
+from dentpick.batches.journal import Item, Record
 from dentpick.cell.config import Cell
 from dentpick.evaluation.episode import Episode, Simulator
 from dentpick.evaluation.job_trial import run_job_episode
 from dentpick.evaluation.pictures import SIZE, Overview, first_look
 from dentpick.evaluation.scenarios import scenario_named
-from dentpick.evaluation.trial import Record, record_of, run_episode
+from dentpick.evaluation.trial import record_of, run_episode
 from dentpick.evaluation.user_policy import stack_policy
 from dentpick.policies.jobs.agenda import is_job, looks_again
 from dentpick.policies.language import parse

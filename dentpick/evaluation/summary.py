@@ -3,9 +3,9 @@
 from collections import Counter
 from typing import Any, get_args
 
+from dentpick.batches.journal import Record
 from dentpick.cell.task import Shape
 from dentpick.evaluation.measures import f1, interval, mean
-from dentpick.evaluation.trial import Record
 
 
 def summarise(records: list[Record]) -> dict[str, Any]:

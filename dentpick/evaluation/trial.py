@@ -1,15 +1,13 @@
 """Running the stack in one episode, and recording what truly happened."""
 
-from typing import Any
-
 import numpy as np
 
+from dentpick.batches.journal import Record
 from dentpick.evaluation.episode import Episode
 from dentpick.perception.parts import Part
 from dentpick.policies.loop import Outcome, pick
 from dentpick.policies.planning import Policy, geometric_policy
 
-Record = dict[str, Any]
 SETTLING_TIME = 0.1
 FOUND_WITHIN = 0.015
 

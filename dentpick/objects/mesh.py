@@ -1,17 +1,17 @@
 """Triangle meshes of solids."""
 
 import itertools
-import math
 from dataclasses import dataclass
 
 import numpy as np
-from manifold3d import CrossSection, Manifold, Mesh64
+from manifold3d import Manifold, Mesh64
 
 from dentpick.cell.arrays import Array
 from dentpick.cell.distance import BOX
 from dentpick.cell.mesh_solid import MeshSolid
 from dentpick.cell.solid import Solid
 from dentpick.cell.transforms import apply
+from dentpick.objects.lathe import Lathe
 
 PART_SEGMENTS = 96  # facets then stray under 0.02 mm from a 35 mm radius
 CORNERS = np.array(list(itertools.product((-1, 1), repeat=3)))
@@ -39,16 +39,13 @@ def solid_body(solid: Solid, segments: int = PART_SEGMENTS) -> Manifold:
     """A watertight body, in the frame that the solid's pose is given in."""
     if isinstance(solid, MeshSolid):
         mesh = solid.model.mesh
-        return Manifold(
-            Mesh64(apply(solid.model_pose, np.array(mesh.vertices)), np.array(mesh.faces, np.uint64))
-        )
-    body = (
-        _box_body(solid)
-        if solid.form == BOX
-        else Manifold.revolve(CrossSection([_section(solid) * 1e3]), segments)
-    )
-    # Sections are snapped to a grid meant for millimetres.
-    return (body if solid.form == BOX else body.scale([1e-3] * 3)).transform(solid.pose[:3])
+        return closed_body(apply(solid.model_pose, np.array(mesh.vertices)), mesh.faces)
+    body = _box_body(solid) if solid.form == BOX else closed_body(*Lathe(solid, segments).sector(0, segments))
+    return body.transform(solid.pose[:3])
+
+
+def closed_body(vertices: Array, faces: Array) -> Manifold:
+    return Manifold(Mesh64(vertices, np.array(faces, np.uint64)))
 
 
 def _box_body(solid: Solid) -> Manifold:
@@ -56,24 +53,3 @@ def _box_body(solid: Solid) -> Manifold:
         return Manifold.cube(solid.size, center=True)
     corners = CORNERS * (solid.size / 2 - solid.edge_radius)
     return Manifold.hull_points((corners[:, None] + solid.edge_radius * BALL).reshape(-1, 3))
-
-
-def _section(solid: Solid) -> Array:
-    """A round solid's half section, its corners replaced by arcs."""
-    outline, radius = solid.outline(), solid.edge_radius
-    if radius == 0:
-        return outline
-    ring = np.vstack([outline, outline[-2] * (-1, 1)])
-    steps = np.diff(ring, axis=0)
-    headings = np.unwrap(np.arctan2(steps[:, 1], steps[:, 0]))
-    points = [outline[:1]]
-    for corner, before, after in zip(outline[1:], headings, headings[1:], strict=False):
-        halfway = (before + after) / 2
-        center = corner + radius / math.cos(halfway - before) * np.array(
-            [-math.sin(halfway), math.cos(halfway)]
-        )
-        arc = np.linspace(before, min(after, math.pi), 5)  # the section ends on the axis
-        points.append(center + radius * np.column_stack([np.sin(arc), -np.cos(arc)]))
-    section = np.concatenate(points)
-    section[np.abs(section[:, 0]) < 1e-9, 0] = 0
-    return section

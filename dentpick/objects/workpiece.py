@@ -7,8 +7,9 @@ import numpy as np
 
 from dentpick.cell.distance import BOX, CONE, CYLINDER
 from dentpick.cell.solid import Solid
+from dentpick.objects.cutting import damaged_mesh
 from dentpick.objects.defects import MM, Defect
-from dentpick.objects.mesh import Mesh, solid_body
+from dentpick.objects.mesh import Mesh
 
 NOMINAL: dict[str, tuple[int, tuple[float, float, float]]] = {
     "cone": (CONE, (60 * MM, 60 * MM, 60 * MM)),
@@ -29,17 +30,7 @@ class Workpiece:
     @cached_property
     def mesh(self) -> Mesh:
         """The damaged, watertight surface in the part's own frame."""
-        body = solid_body(self.solid.at(np.eye(4)))
-        numbers = {}
-        for number, defect in enumerate(self.defects, 1):
-            if defect.rim_height:
-                rim = defect.rim()
-                numbers[rim.original_id()] = number
-                body += rim
-            cutter = defect.cutter()
-            numbers[cutter.original_id()] = number
-            body -= cutter
-        return Mesh.of(body, numbers)
+        return damaged_mesh(self.solid.at(np.eye(4)), self.defects)
 
 
 def draw_solid(shape: str, rng: np.random.Generator, nominal: bool = False) -> Solid:

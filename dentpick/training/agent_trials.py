@@ -6,12 +6,12 @@ from typing import Any
 import gymnasium
 import numpy as np
 
-from dentpick.batches.journal import Item
+from dentpick.batches.journal import Item, Record
 from dentpick.cell.config import Cell
 from dentpick.cell.errors import InputError
 from dentpick.envs.rollout import Rollout
 from dentpick.evaluation.runner import Run, trial_item
-from dentpick.evaluation.trial import Record, harm_in, record_from_truth
+from dentpick.evaluation.trial import harm_in, record_from_truth
 from dentpick.training.agents import GOAL, PICK, Agent
 
 

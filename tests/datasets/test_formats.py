@@ -19,7 +19,7 @@ from pycocotools.coco import COCO
 import dentpick
 from dentpick.cli.main import run
 from dentpick.datasets.encoding import png, streamed
-from dentpick.datasets.formats.coco import _runs
+from dentpick.datasets.formats.coco import _counts
 from dentpick.datasets.record import Patch
 
 NAMED = Path(__file__).parents[2] / "examples/parts/cell.toml"
@@ -45,13 +45,15 @@ def test_pillow_reads_our_png(pixels):
     assert np.array_equal(image(io.BytesIO(png(pixels[:, ::-1]))), pixels[:, ::-1])
 
 
-@given(arrays(bool, st.tuples(SIDES, SIDES)).filter(np.any))
-def test_our_runs_are_those_of_pycocotools(mask):
-    ours = coco_masks.frPyObjects(
-        {"counts": _runs(Patch.of(mask), *mask.shape), "size": mask.shape}, *mask.shape
-    )
-    assert ours == coco_masks.encode(np.asfortranarray(mask, np.uint8))
-    assert Patch.of(mask).box == coco_masks.toBbox(ours).tolist()
+@given(
+    arrays(bool, st.tuples(SIDES, SIDES)).filter(np.any),
+    arrays(int, (2, 2), elements=st.sampled_from([0, 3, 700])),
+)
+def test_our_runs_are_those_of_pycocotools(mask, margins):
+    mask = np.pad(mask, margins)
+    theirs = coco_masks.encode(np.asfortranarray(mask, np.uint8))
+    assert _counts(Patch.of(mask), *mask.shape) == theirs["counts"].decode()
+    assert Patch.of(mask).box == coco_masks.toBbox(theirs).tolist()
 
 
 @given(st.dictionaries(st.text(), st.lists(st.text() | st.integers())))

@@ -7,6 +7,7 @@ import numpy as np
 
 from dentpick.batches.folder import Content
 from dentpick.batches.journal import Item, Record
+from dentpick.cell.arrays import Array, kernel
 from dentpick.cell.config import Cell
 from dentpick.datasets.encoding import DEPTH_STEP, depth_png, png, streamed
 from dentpick.datasets.record import DEFECT_CODES, SPLITS, Patch, SceneRecord, View
@@ -70,15 +71,38 @@ def _annotations(view: View, cell: Cell) -> Iterator[Record]:
         instances += [(ids["defect", defect.kind], patch, {}) for defect, patch in pairs]
         for category, patch, more in instances:
             if patch.pixels:
-                segmentation = {"size": list(view.depth.shape), "counts": _runs(patch, *view.depth.shape)}
+                segmentation = {"size": list(view.depth.shape), "counts": _counts(patch, *view.depth.shape)}
                 shape = {"bbox": patch.box, "area": patch.pixels, "iscrowd": 0, "segmentation": segmentation}
                 yield {"category_id": category, "part": number, **more, **shape}
 
 
-def _runs(patch: Patch, height: int, width: int) -> list[int]:
-    """Lengths of runs down the columns, starting with one outside the mask."""
-    columns = np.zeros((patch.mask.shape[1], height), bool)
-    columns[:, patch.top : patch.top + len(patch.mask)] = patch.mask.T
-    changes = np.flatnonzero(np.diff(columns.ravel(), prepend=False, append=False)) + patch.left * height
-    runs = np.diff(changes, prepend=0, append=height * width).tolist()
-    return list(runs if runs[-1] else runs[:-1])
+def _counts(patch: Patch, height: int, width: int) -> str:
+    return (
+        _packed_runs(np.ascontiguousarray(patch.mask), patch.top, patch.left, height, width)
+        .tobytes()
+        .decode()
+    )
+
+
+@kernel
+def _packed_runs(mask: Array, top: int, left: int, height: int, width: int) -> Array:
+    """Runs down the columns, the first outside the mask, as differences in signed groups of five bits."""
+    edges = [0]
+    for column in range(mask.shape[1]):
+        for row in range(mask.shape[0]):
+            if mask[row, column]:
+                pixel = (left + column) * height + top + row
+                if len(edges) > 1 and edges[-1] == pixel:
+                    edges[-1] += 1
+                else:
+                    edges += [pixel, pixel + 1]
+    if edges[-1] < height * width:
+        edges.append(height * width)
+    runs, text = np.diff(np.array(edges)), []
+    for i in range(len(runs)):
+        value, goes_on = runs[i] - runs[i - 2] if i > 2 else runs[i], True
+        while goes_on:
+            bits, value = value & 31, value >> 5
+            goes_on = value != (-1 if bits & 16 else 0)
+            text.append(np.uint8(48 + bits + 32 * goes_on))
+    return np.array(text)
