@@ -25,6 +25,13 @@ $(BIN)/pip:
 	$(BIN)/pip install --quiet --editable '.[real]'
 	touch $@
 
+# The release that the figures were measured with.
+.venv/.torch: | $(BIN)/pip
+	$(BIN)/pip install --quiet torch==2.13.0
+	touch $@
+
+.venv/.dev: .venv/.torch
+
 .venv/.dev .venv/.open3d: .venv/.%: pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install --quiet --editable '.[$*]'
 	touch $@

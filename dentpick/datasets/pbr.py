@@ -18,7 +18,7 @@ from dentpick.objects.mesh import Mesh
 from dentpick.sim.raster import BACKDROP, NEAR, unpacked
 
 os.environ.setdefault("PYOPENGL_PLATFORM", "egl")  # before the import: it needs no display
-NO_EGL = "--renderer pbr needs EGL and OpenGL (on Debian: apt install libegl1 libgl1 libglu1-mesa)"
+NO_EGL = "--renderer pbr needs EGL and OpenGL (on Debian: apt install libegl1 libgl1 libfontconfig1)"
 try:
     with needing("pbr"):
         import pyrender
