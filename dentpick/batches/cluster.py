@@ -56,11 +56,11 @@ def _require_answer(address: str) -> None:
     if address == "auto":
         return
     try:
-        place = urlsplit(address if "://" in address else f"//{address}")
+        place = urlsplit(f"//{address}")
         if not (place.hostname and place.port):
             raise ValueError
         socket.create_connection((place.hostname, place.port), PATIENCE).close()
     except ValueError as error:
-        raise InputError(f'--ray takes HOST:PORT, ray://HOST:PORT or auto, not "{address}"') from error
+        raise InputError(f'--ray takes HOST:PORT or auto, not "{address}"') from error
     except OSError as error:
         raise InputError(f"no Ray cluster answers at {address}: {error.strerror or error}") from error

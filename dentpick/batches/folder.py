@@ -24,10 +24,11 @@ class Folder:
         """All are written out before any takes its name, in order: so a full disk leaves none of them."""
         drafts = {self.path / DRAFTS / str(number): name for number, name in enumerate(files)}
         for draft, name in drafts.items():
-            (self.path / name).parent.mkdir(parents=True, exist_ok=True)
             with draft.open("wb") as file:
                 content = files[name]
                 file.writelines([content] if isinstance(content, bytes) else content)
+        for name in files:
+            (self.path / name).parent.mkdir(parents=True, exist_ok=True)
         for draft, name in drafts.items():
             draft.replace(self.path / name)
 

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator, Field
 
-from dentpick.cell.settings import Section
+from dentpick.cell.settings import AnyCase, Section
 from dentpick.cell.task import DefectKind
 
 
@@ -24,7 +24,7 @@ Portion = Annotated[int, Field(ge=0, le=100)]
 
 class DefectRanges(Section):
     share: Share = 0.5  # of the parts
-    kinds: tuple[DefectKind, ...] = Field(("dent", "scratch"), min_length=1)
+    kinds: tuple[Annotated[DefectKind, AnyCase], ...] = Field(("dent", "scratch"), min_length=1)
     dent_width: Extents = (0.008, 0.015)
     dent_depth: Extents = (0.002, 0.005)
     scratch_length: Extents = (0.010, 0.030)

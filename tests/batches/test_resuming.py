@@ -47,7 +47,8 @@ def test_a_full_disk_leaves_whole_scenes_and_a_larger_count_adds_to_them(tmp_pat
         return run(["dataset", "--format", "mvtec3d", "--count", str(count), "--out", str(tmp_path / folder)])
 
     def files(folder):
-        return {p.relative_to(tmp_path / folder): p.read_bytes() for p in (tmp_path / folder).rglob("*.*")}
+        paths = (tmp_path / folder).rglob("*")
+        return {path.relative_to(tmp_path / folder): path.is_file() and path.read_bytes() for path in paths}
 
     assert write("whole", 6) == write("pieces", 3) == 0
     before = files("pieces")
