@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 import trimesh
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from scipy.spatial import ConvexHull
 
@@ -27,6 +27,7 @@ def model_in(folder, settings):
 
 
 @given(st.integers(0, 1000))
+@example(360)  # a ray misses by half a micrometre
 def test_a_meshed_box_agrees_with_the_formulae(seed):
     rng = np.random.default_rng(seed)
     pose = rigid(rotation(unit(rng.normal(size=3)), rng.uniform(0, 6)), rng.normal(size=3))
@@ -35,7 +36,10 @@ def test_a_meshed_box_agrees_with_the_formulae(seed):
     points, way = exact.center + rng.normal(size=(200, 3)) * 0.025, unit(rng.normal(size=3))
     starts, ways = points - 0.3 * way, np.tile(way, (200, 1))
     assert mesh.distance(points) == pytest.approx(exact.distance(points), abs=1e-9)
-    assert mesh.trace(starts, ways, 1.0) == pytest.approx(exact.trace(starts, ways, 1.0), abs=1e-4)
+    local, heading = (starts - exact.center) @ pose[:3, :3], way @ pose[:3, :3]
+    crossings = (np.array([-SIZE, SIZE])[:, None] / 2 - local) / heading
+    enters, leaves = crossings.min(axis=0).max(axis=1), crossings.max(axis=0).min(axis=1)
+    assert mesh.trace(starts, ways, 1.0) == pytest.approx(np.where(enters < leaves, enters, np.inf), abs=1e-9)
     assert mesh.extreme(way) == pytest.approx(exact.extreme(way))
 
 
