@@ -13,6 +13,7 @@ from dentpick.perception.view import rays_near
 OVERHANG = 0.0003  # a fit may stand this far outside the true foot
 LOW = 3 * LOWEST_RISE
 FEWEST_POINTS = 3
+LEVEL = 0.9  # the upward share of a top face's normal
 
 
 def with_sunken_points(part: Part, table: Table) -> Part:
@@ -37,7 +38,11 @@ def with_sunken_points(part: Part, table: Table) -> Part:
     # The table also shows beneath an overhang, but not through the solid.
     eyes = np.tile(table.sensor, (len(sunken), 1))
     ranges = np.linalg.norm(points[sunken] - eyes, axis=1)
-    sunken = sunken[solid.trace(eyes, unit(points[sunken] - eyes), ranges.max(initial=0)) < ranges - margin]
+    rays = unit(points[sunken] - eyes)
+    runs = np.minimum(solid.trace(eyes, rays, ranges.max(initial=0)), ranges)
+    # What shows through the top is the table under a drilled hole.
+    from_above = solid.distance_and_normal(eyes + runs[:, None] * rays)[1][:, 2] > LEVEL
+    sunken = sunken[(runs < ranges - margin) & ~from_above]
     sunken = sunken[~np.isin(near[sunken], part.indices)]
     if len(sunken) < FEWEST_POINTS:
         return part

@@ -196,3 +196,9 @@ def test_real_cracked_concrete(outside_data, name, least):
     scan = Scan(np.array(cloud.vertices), colors=cloud.visual.vertex_colors[:, :3])
     truth = np.load(outside_data / f"concrete/{name}_mask.npy").ravel() > 0
     assert f1(dentpick.inspect(scan, ONE_SURFACE).defect_map >= 0.5, truth) > least
+
+
+def test_the_table_seen_through_a_hole_is_no_dents_floor():
+    plate = Manifold.cube((60, 50, 8)).translate((-30, -25, 0)) - Manifold.cylinder(10, 5, 5, 64)
+    for seed in range(3):
+        assert [part.verdict for part in on_the_table(plate, seed)] == ["unsure"]
