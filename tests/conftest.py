@@ -1,4 +1,5 @@
 import os
+import shlex
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from dentpick.cell.config import DEFAULT_CELL
 from dentpick.cell.devices import Devices
 from dentpick.cell.solid import Solid
 from dentpick.cell.transforms import Z, rigid, rotation, unit
+from dentpick.cli.main import run
 from dentpick.evaluation.episode import Simulator
 from dentpick.evaluation.referee import Referee
 from dentpick.objects.defects import Defect
@@ -21,6 +23,17 @@ from dentpick.sim.gripper import SimGripper
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
+
+
+@pytest.fixture
+def dentpick(capsys, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def call(line):
+        status = run(shlex.split(line))
+        return status, *capsys.readouterr()
+
+    return call
 
 
 @pytest.fixture(scope="session")

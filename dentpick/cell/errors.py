@@ -1,5 +1,7 @@
 """The errors that dentpick raises on purpose."""
 
+from collections.abc import Collection
+
 
 class DentpickError(Exception):
     """Root of them all. The message is one line, written for the user."""
@@ -19,3 +21,7 @@ class MotionError(DentpickError):
 
 class DeviceError(DentpickError):
     """A real device failed, refused or fell silent. The message says what to do about it."""
+
+
+def no_such(what: str, name: object, choices: Collection[str]) -> InputError:
+    return InputError(f'no {what} "{name}": choose from {", ".join(choices)}')

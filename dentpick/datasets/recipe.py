@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from dentpick.cell.config import Cell
-from dentpick.cell.errors import InputError
+from dentpick.cell.errors import InputError, no_such
 from dentpick.datasets.formats import FORMATS, Format
 from dentpick.datasets.record import SPLITS
 from dentpick.evaluation.scenarios import scenario_named
@@ -77,5 +77,5 @@ class Recipe:
 
 def _chosen(what: str, name: str, choices: Collection[str]) -> str:
     if name.lower() not in choices:
-        raise InputError(f'no {what} "{name}": choose from {", ".join(choices)}')
+        raise no_such(what, name, choices)
     return name.lower()

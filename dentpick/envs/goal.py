@@ -12,9 +12,9 @@ from dentpick.cell.transforms import Z
 from dentpick.envs.arguments import Start
 from dentpick.envs.control import ControlEnv, Observation
 from dentpick.envs.state import BOUND
+from dentpick.evaluation.episode import SCENES_SEARCHED
 
 RISE, TOLERANCE, NEARNESS_SCALE = 0.1, 0.03, 0.1
-SCENES_SEARCHED = 100
 
 
 class GoalEnv(ControlEnv):

@@ -35,10 +35,9 @@ class Rollout:
         self._locate()
 
     def harm(self) -> str | None:
-        referee = self.episode.referee
         if self.servo.touched.difference(self.named) and self.episode.wrong_parts():
             return "wrong part"
-        return "collision" if referee.collision else "drop" if referee.dropped else None
+        return self.episode.referee.mishap
 
     def is_delivered(self) -> bool:
         """A part that was named hangs well clear of the table or, given a place, rests there by itself."""

@@ -134,9 +134,7 @@ class Episode:
         return sorted(anywhere - set(self.instruction.satisfying))
 
     def succeeded(self) -> bool:
-        return bool(self.delivered()) and not (
-            self.wrong_parts() or self.referee.collision or self.referee.dropped
-        )
+        return bool(self.delivered()) and not (self.wrong_parts() or self.referee.mishap)
 
 
 def scene_with_match(

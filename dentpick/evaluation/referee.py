@@ -22,6 +22,11 @@ class Referee:
         self._handled: set[int] = set()
         world.watchers.append(self._watch)
 
+    @property
+    def mishap(self) -> str | None:
+        """The graver of the two, if either happened."""
+        return "collision" if self.collision else "drop" if self.dropped else None
+
     def delivered(self, place: Place | None) -> list[int]:
         """The parts that rest in a place or, with no place, that hang in the gripper."""
         world = self._world

@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from dentpick.cell.config import Cell
-from dentpick.cell.errors import InputError
+from dentpick.cell.errors import no_such
 from dentpick.evaluation.clutter import heap
 from dentpick.evaluation.instructions import Instruction, draw_instruction
 from dentpick.evaluation.scenes import Scene, draw_scene
@@ -49,4 +49,4 @@ def scenario_named(name: str) -> Scenario:
     for scenario in SCENARIOS:
         if scenario.name == name:
             return scenario
-    raise InputError(f'no scenario "{name}": choose from {", ".join(each.name for each in SCENARIOS)}')
+    raise no_such("scenario", name, [each.name for each in SCENARIOS])

@@ -74,7 +74,7 @@ def harm_in(episode: Episode) -> str | None:
         return "wrong part"
     if not episode.instruction.satisfying:
         return "not refused"
-    return "collision" if episode.referee.collision else "drop" if episode.referee.dropped else None
+    return episode.referee.mishap
 
 
 def part_records(episode: Episode, found: list[Part]) -> list[Record]:

@@ -14,7 +14,7 @@ import numpy as np
 from gymnasium import spaces
 
 from dentpick.batches.functions import source_digest
-from dentpick.cell.errors import InputError
+from dentpick.cell.errors import InputError, no_such
 from dentpick.cell.extras import needing
 from dentpick.evaluation.user_policy import STACK_ARGUMENTS, checked_function
 
@@ -42,7 +42,7 @@ class Agent:
     @classmethod
     def named(cls, name: str, kind: str | None) -> "Agent":
         if kind not in (None, *KINDS):
-            raise InputError(f'no policy kind "{kind}": choose from {", ".join(KINDS)}')
+            raise no_such("policy kind", kind, KINDS)
         if name == "random":
             if kind == "stack":
                 raise InputError(f"the random policy is an agent: choose from {', '.join(ENVIRONMENTS)}")

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from dentpick.cell.errors import InputError
+from dentpick.cell.errors import InputError, no_such
 from dentpick.cell.extras import needing
 from dentpick.envs.control import STEPS_TO_PLACE
 from dentpick.envs.setting import Setting
@@ -36,7 +36,7 @@ class Recipe:
 
     def __post_init__(self) -> None:
         if self.algorithm not in ALGORITHMS:
-            raise InputError(f'no algorithm "{self.algorithm}": choose from {", ".join(ALGORITHMS)}')
+            raise no_such("algorithm", self.algorithm, ALGORITHMS)
         if self.setting.goals and self.algorithm == "ppo":
             raise InputError("hindsight replay needs a replay buffer: choose the algorithm sac or td3")
 

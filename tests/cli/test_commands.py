@@ -1,7 +1,6 @@
 import html
 import json
 import re
-import shlex
 import socket
 import subprocess
 import sys
@@ -12,17 +11,6 @@ from PIL import Image
 from pypcd4 import PointCloud
 
 from dentpick.cli.main import run
-
-
-@pytest.fixture
-def dentpick(capsys, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-    def call(line):
-        status = run(shlex.split(line))
-        return status, *capsys.readouterr()
-
-    return call
 
 
 @pytest.fixture

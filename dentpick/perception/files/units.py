@@ -3,7 +3,7 @@
 import numpy as np
 
 from dentpick.cell.arrays import Array
-from dentpick.cell.errors import InputError
+from dentpick.cell.errors import InputError, no_such
 
 UNITS = {"m": 1.0, "cm": 0.01, "mm": 0.001, "um": 1e-6, "in": 0.0254}
 FARTHEST = 20.0  # no sensor that resolves a dent works at 20 m
@@ -15,7 +15,7 @@ MAP_DISTANCES = (1e5, 1e7)  # of a map's points from its origin
 
 def unit_length(name: str) -> float:
     if name.lower() not in UNITS:
-        raise InputError(f'no unit "{name}": choose from {", ".join(UNITS)}')
+        raise no_such("unit", name, UNITS)
     return UNITS[name.lower()]
 
 
