@@ -92,5 +92,6 @@ def _on_one_thread(task: Task[Result], index: int) -> Result:
 @cache
 def _prepare_process() -> None:
     threadpool_limits(1)  # the matrices are tiny, and the workers already fill the cores
+    os.environ["OMP_NUM_THREADS"] = "1"  # for PyTorch, which a task may load later
     # Once glibc has freed a block this large, it keeps freed images for reuse: page faults took an eighth.
     np.empty(30 << 20, np.uint8)

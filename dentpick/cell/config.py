@@ -54,7 +54,8 @@ class Fixture(Section):
 
 
 class InspectionConfig(Section):
-    detector: Annotated[Literal["residual", "multicue"], AnyCase] = "residual"
+    detector: Annotated[Literal["residual", "multicue", "pointnet"], AnyCase] = "residual"
+    weights: File | None = None  # pointnet's; unset, those that come with dentpick
     region: Region | None = None  # in the scan's own frame; points outside it are ignored
     table: bool | None = None  # false if scans show one surface alone; unset, each scan is judged by itself
     reject_dent_depth: Depth = 0.0003

@@ -68,6 +68,14 @@ class Task:
     def attributes_only(self) -> "Task":
         return replace(self, location=None, superlative=None, ordinal=None, relation=None)
 
+    def description(self) -> "Task":
+        """Without what is to be done to the part."""
+        return replace(self, action=Task.action, place=None, constraints=Task.constraints)
+
+    def noun(self) -> "Task":
+        """Only the kind and the colour."""
+        return Task(shape=self.shape, name=self.name, color=self.color)
+
     @property
     def kind(self) -> str:
         """The name or shape asked for, or "any"."""

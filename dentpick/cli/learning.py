@@ -1,4 +1,4 @@
-"""`dentpick record` and `dentpick train`: demonstrations in Control-v0, and policies for it."""
+"""`dentpick record` and `dentpick train`: demonstrations in Control-v0, and all training."""
 
 import shlex
 from pathlib import Path
@@ -6,7 +6,8 @@ from typing import Annotated, Any
 
 import typer
 
-from dentpick.cell.errors import InputError
+from dentpick.cell.errors import InputError, no_such
+from dentpick.cli.networks import train_network
 from dentpick.cli.options import (
     CellFile,
     Parts,
@@ -27,7 +28,16 @@ ImageSize = Annotated[int, typer.Option(help="Pixels a side, for rgbd.")]
 WristCamera = Annotated[bool, typer.Option("--wrist-camera", help="Add its images to rgbd.")]
 DefectMap = Annotated[bool, typer.Option("--defect-map", help="Add the stack's defect map to rgbd.")]
 Her = Annotated[bool, typer.Option("--her", help="The goal-conditioned form, for hindsight replay.")]
-NOISE = 0.4
+Encoder = Annotated[str | None, typer.Option(help="A name on the Hugging Face hub, or a folder.")]
+NOISE, CONTROL_STEPS = 0.4, 100_000
+SHARED_OPTIONS = {"model", "out", "steps", "seed", "datasets", "threads", "cell"}
+NETWORK_OPTIONS = {"without", "image_encoder", "text_encoder", "cache"}
+OWN_OPTIONS = {
+    "control": None,
+    "geolang": NETWORK_OPTIONS,
+    "triangulang": NETWORK_OPTIONS,
+    "pointnet": {"cache"},
+}
 
 
 def record(
@@ -72,10 +82,15 @@ def record(
 
 
 def train(
+    context: typer.Context,
     out: Annotated[Path, typer.Option(help="A folder for the model, its checkpoint and its learning curve.")],
+    model: Annotated[str, typer.Argument(help="control, geolang, triangulang or pointnet.")] = "control",
     steps: Annotated[
-        int, typer.Option(min=0, help="Of practice, in all. More add to a finished run.")
-    ] = 100_000,
+        int | None,
+        typer.Option(
+            min=0, help="In all. For control, more add to a finished run.", show_default="the model's"
+        ),
+    ] = None,
     seed: Annotated[int, typer.Option(min=0, max=2**31, help="One seed always gives the same policy.")] = 0,
     algorithm: Annotated[
         str | None, typer.Option(help="ppo, sac or td3.", show_default="ppo, or sac with --her")
@@ -83,7 +98,16 @@ def train(
     demonstrations: Annotated[
         int, typer.Option(min=0, max=1_000_000, help="Record this many, and clone them first.")
     ] = 0,
-    dataset: Annotated[Path | None, typer.Option(help="Clone these, from `dentpick record`.")] = None,
+    datasets: Annotated[
+        list[Path] | None,
+        typer.Option("--dataset", help="One or more from `dentpick dataset`, or one from `record` to clone."),
+    ] = None,
+    without: Annotated[list[str] | None, typer.Option(help="Leave out dggm, adci or gasa.")] = None,
+    image_encoder: Encoder = None,
+    text_encoder: Encoder = None,
+    cache: Annotated[
+        Path | None, typer.Option(help="A folder that keeps the encoded dataset for other runs.")
+    ] = None,
     cloning_steps: Annotated[int, typer.Option(min=1, max=1_000_000, help="Gradient steps.")] = 10_000,
     scenario: Scenario = "twins",
     parts: Parts = None,
@@ -97,12 +121,29 @@ def train(
     validation_episodes: Annotated[int, typer.Option(min=1, max=100_000, help="At each checkpoint.")] = 100,
     envs: Annotated[int, typer.Option(min=1, max=256, help="Stepped side by side.")] = 8,
     subprocesses: Annotated[bool, typer.Option("--subprocesses", help="One for each environment.")] = False,
-    threads: Annotated[int, typer.Option(min=1, max=256, help="PyTorch's. More pay only for rgbd.")] = 1,
+    threads: Annotated[
+        int | None,
+        typer.Option(min=1, max=256, help="PyTorch's.", show_default="1 for control, else one a core"),
+    ] = None,
     workers: WorkerCount = None,
     sensor: Sensor = None,
     cell: CellFile = None,
 ) -> int:
-    """Train a policy for Control-v0 with stable-baselines3. The same command resumes."""
+    """Train a Control-v0 policy, a language-guided network or a detector. The same command resumes."""
+    if (model := model.lower()) not in OWN_OPTIONS:
+        raise no_such("model", model, OWN_OPTIONS)
+    _refuse_foreign_options(context, model)
+    if model != "control":
+        given = {
+            "steps": steps,
+            "seed": seed,
+            "without": tuple(sorted({each.lower() for each in without or ()})),
+        }
+        encoders = {"image_encoder": image_encoder, "text_encoder": text_encoder}
+        return train_network(
+            model, datasets or [], out, cache, chosen_cell(cell, None), threads, **given, **encoders
+        )
+
     from dentpick.batches.folder import claimed
     from dentpick.batches.workers import Workers
     from dentpick.envs.setting import Setting
@@ -111,8 +152,9 @@ def train(
     from dentpick.training.demonstrations import Lessons
     from dentpick.training.practice import MODEL, practise
 
-    if demonstrations and dataset:
-        raise InputError("give --demonstrations or --dataset, not both")
+    if bool(demonstrations) + len(datasets or ()) > 1:
+        raise InputError("give --demonstrations or --dataset, not both, and only one dataset")
+    dataset = datasets[0] if datasets else None
     config, reward_mode = chosen_cell(cell, None, sensor), _reward_mode(reward_mode, her)
     setting = Setting(
         config, scenario, parts, obs_mode, reward_mode, image_size, wrist_camera, defect_map, her
@@ -135,12 +177,27 @@ def train(
         return recording.successes_in(source, setting)
 
     with claimed(out, settings) as folder:
-        best = practise(recipe, steps, folder, settings, episodes, subprocesses, threads)
+        best = practise(
+            recipe,
+            CONTROL_STEPS if steps is None else steps,
+            folder,
+            settings,
+            episodes,
+            subprocesses,
+            threads or 1,
+        )
     print(
         f"Saved {out / MODEL}, from step {best.steps}: "
         f"{best.success_rate:.0%} of {validation_episodes} simulated validation episodes succeed"
     )
     return 0
+
+
+def _refuse_foreign_options(context: typer.Context, model: str) -> None:
+    own = OWN_OPTIONS[model] or set(context.params) - NETWORK_OPTIONS
+    for name in sorted(set(context.params) - SHARED_OPTIONS - own):
+        if (source := context.get_parameter_source(name)) and source.name == "COMMANDLINE":
+            raise InputError(f"--{name.replace('_', '-')} does not apply to {model}")
 
 
 def _reward_mode(chosen: str | None, her: bool) -> str:

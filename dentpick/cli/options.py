@@ -39,7 +39,13 @@ SensorAt = Annotated[
 ]
 Detector = Annotated[
     str | None,
-    typer.Option(help="residual, or multicue for the paper's five cues.", show_default="the cell's"),
+    typer.Option(help="residual, or the paper's multicue or pointnet.", show_default="the cell's"),
+]
+LearnedPolicy = Annotated[
+    str | None,
+    typer.Option(
+        help="geolang, triangulang, or what `dentpick train` made of either.", show_default="the stack"
+    ),
 ]
 Execute = Annotated[bool, typer.Option("--execute", help="Move the arm. Without this, nothing moves.")]
 NoRecovery = Annotated[bool, typer.Option("--no-recovery", help="One attempt, with no second look.")]

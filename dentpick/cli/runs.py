@@ -7,10 +7,11 @@ import typer
 
 from dentpick.cell.config import Cell, load_cell
 from dentpick.cli.language import LlmModel, LlmTimeout, LlmUrl, understand
-from dentpick.cli.options import CellFile, Execute, RequiredCell, complain
+from dentpick.cli.options import CellFile, Execute, LearnedPolicy, RequiredCell, complain
 
 if TYPE_CHECKING:
     from dentpick.factory.session import Order
+    from dentpick.policies.advice import Adviser
 
 
 def run(
@@ -23,6 +24,7 @@ def run(
     out: Annotated[
         Path | None, typer.Option(help="An empty folder for the record.", show_default="out/runs/TIME")
     ] = None,
+    policy: LearnedPolicy = None,
     llm_url: LlmUrl = None,
     llm_model: LlmModel = None,
     llm_timeout: LlmTimeout = None,
@@ -33,33 +35,35 @@ def run(
 
     from dentpick.factory.runs import carry_out, stowage_of
     from dentpick.factory.session import moving
+    from dentpick.policies.advice import learned_adviser
     from dentpick.policies.jobs.agenda import places_for
     from dentpick.real.records.recorder import fresh_folder
 
     places_for(order[1], config)  # refuses a place that the cell lacks, before any device is opened
+    adviser = learned_adviser(policy, *order)  # and so does this a model that cannot be used
     if not execute:
-        return _show(config, order, fresh_folder(out))
+        return _show(config, order, adviser, fresh_folder(out))
     stowage, folder = stowage_of(config, cell, emptied or ()), fresh_folder(out)
     with moving(config, order) as session:
         print(f"Recording in {folder}", flush=True)
         outcome = carry_out(
-            session, order, folder, stowage, lambda part: print(f"  {part.describe()}", flush=True)
+            session, order, folder, stowage, lambda part: print(f"  {part.describe()}", flush=True), policy
         )
     if outcome.status != "done":
         complain(outcome.message)
     return int(outcome.status != "done")
 
 
-def _show(cell: Cell, order: "Order", folder: Path) -> int:
+def _show(cell: Cell, order: "Order", adviser: "Adviser | None", folder: Path) -> int:
     from dentpick.factory.session import looking
     from dentpick.perception.picture import ScanPicture
-    from dentpick.policies.planning import plan
+    from dentpick.policies.planning import plan_for
     from dentpick.real.records.layout import save_scan
 
     with looking(cell, order) as camera:
         scan = camera.capture()
     save_scan(scan, folder / "scan.npz")
-    result = plan(scan, order[1], cell)
+    result = plan_for(scan, order[1], cell, adviser)
     print(order[1].describe())
     if result.workspace:
         picture = ScanPicture(result.workspace.inspection)

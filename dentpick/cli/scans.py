@@ -18,6 +18,7 @@ from dentpick.cli.options import (
     Detector,
     IntrinsicsText,
     Json,
+    LearnedPolicy,
     SensorAt,
     Units,
     chosen_cell,
@@ -102,22 +103,23 @@ def plan(
     depth_scale: DepthScale = None,
     sensor_at: SensorAt = None,
     detector: Detector = None,
+    policy: LearnedPolicy = None,
     llm_url: LlmUrl = None,
     llm_model: LlmModel = None,
     llm_timeout: LlmTimeout = None,
     cell: CellFile = None,
 ) -> int:
     """Choose the part that an instruction means, and a grasp on it. Nothing moves."""
-    from dentpick.policies.planning import Plan
+    from dentpick.policies.advice import learned_adviser
+    from dentpick.policies.planning import Plan, plan_for
 
     try:
         config = chosen_cell(cell, detector)
         cloud = dentpick.read_scan(
             scan, units=units, intrinsics=intrinsics, depth_scale=depth_scale, sensor_at=sensor_at
         )
-        result = dentpick.plan(
-            cloud, understand(instruction, config, llm_url, llm_model, llm_timeout), config
-        )
+        task = understand(instruction, config, llm_url, llm_model, llm_timeout)
+        result = plan_for(cloud, task, config, learned_adviser(policy, instruction, task))
     except NotUnderstood as refusal:
         result = Plan("not_understood", str(refusal))
     except InputError as error:
@@ -126,7 +128,7 @@ def plan(
         raise
     if json:
         print_json(result.to_dict())
-    elif result.status == "ok":
+    elif result.target and result.grasp:
         center, approach = (result.grasp.pose[:3, column].round(4).tolist() for column in (3, 2))
         print(f"target: {result.target.describe()}")
         print(f"grasp:  {result.grasp.width * 1e3:.1f} mm wide at {center} m, approaching along {approach}")

@@ -46,7 +46,8 @@ def trials(
     policy: Annotated[
         str | None,
         typer.Option(
-            help="A saved model that you trust, module:function, or random.", show_default="the stack"
+            help="geolang, triangulang, a saved model that you trust, module:function, or random.",
+            show_default="the stack",
         ),
     ] = None,
     policy_kind: Annotated[
@@ -127,9 +128,8 @@ def _contestant(
     from dentpick.training.agents import Agent
 
     agent = Agent.named(policy, kind)
-    task = (
-        partial(run_trial, run, policy=policy)
-        if agent.kind == "stack"
-        else partial(run_agent_trial, run, agent)
-    )
+    task = {
+        "stack": partial(run_trial, run, function=policy),
+        "learned": partial(run_trial, run, model=policy),
+    }.get(agent.kind, partial(run_agent_trial, run, agent))
     return task, {"name": agent.name, "kind": agent.kind, "sha256": agent.digest}

@@ -11,8 +11,8 @@ from dentpick.cell.config import Cell
 from dentpick.cell.task import Color, Relation, RelationKind, Task
 from dentpick.datasets.looks import is_bare
 from dentpick.datasets.record import SceneRecord, View
-from dentpick.evaluation.instructions import clear_tasks, of_kind, seen_positions, wording
-from dentpick.evaluation.qualifiers import paint_of
+from dentpick.evaluation.instructions import clear_tasks, of_kind, satisfying_parts, seen_positions, wording
+from dentpick.evaluation.qualifiers import PAINTS, paint_of
 from dentpick.evaluation.scenes import VISIBLE_PIXELS
 from dentpick.objects.workpiece import Workpiece
 
@@ -24,37 +24,67 @@ WAYS: dict[RelationKind, tuple[int, int]] = {
     "in_front_of": (0, -1),
     "behind": (0, 1),
 }
+TINTS = [name for name, color in PAINTS.items() if not is_bare(color)]  # white and grey pass for metal
 Meaning = tuple[Task, tuple[int, ...]]
 
 
 class Expression(NamedTuple):
+    """Parts are given by index."""
+
     text: str
     task: Task
-    part: int | None  # its index, or None if no part fits
+    part: int | None  # None if no part fits
+    named: tuple[int, ...]  # those of its kind and colour
+    ruled_out: tuple[int, ...]  # those that are not in its condition
+
+    @classmethod
+    def of(cls, text: str, task: Task, part: int | None, record: SceneRecord) -> "Expression":
+        named, in_condition = (
+            satisfying_parts(each, record.workpieces, record.cell)
+            for each in (task.noun(), Task(defect=task.defect))
+        )
+        ruled_out = tuple(i for i in range(len(record.workpieces)) if i not in in_condition)
+        return cls(text, task, part, named, ruled_out)
 
     @property
     def type(self) -> str:
         return _type_of(self.task)
 
     def to_dict(self) -> dict[str, Any]:
-        part = None if self.part is None else self.part + 1
-        return {"text": self.text, "type": self.type, "task": self.task.stated(), "part": part}
+        return {
+            "text": self.text,
+            "type": self.type,
+            "task": self.task.stated(),
+            "part": None if self.part is None else self.part + 1,
+            "named": [i + 1 for i in self.named],
+            "ruled_out": [i + 1 for i in self.ruled_out],
+        }
 
 
 def draw_expressions(record: SceneRecord, view: View) -> list[Expression]:
-    """One of each type for each part that has one, and for no part. None depends on what the view hides."""
+    """One of each type, with and without a colour, for each part that has one, and for no part."""
+    groups: dict[tuple[int | None, str, bool], list[Task]] = {}
+    for task, part in plain_meanings(record, view):
+        groups.setdefault((part, _type_of(task), bool(task.color)), []).append(task)
+    chosen = [(tasks[record.rng.integers(len(tasks))], part) for (part, *_), tasks in groups.items()]
+    return [Expression.of(wording(task, record.rng), task, part, record) for task, part in chosen]
+
+
+def plain_meanings(record: SceneRecord, view: View) -> list[tuple[Task, int | None]]:
+    """The tasks that mean one part, or none. No meaning depends on what the view hides."""
     camera = record.cell.camera.model_copy(update={"pose": view.T_world_camera.tolist()})
     cell, shown = record.cell.model_copy(update={"camera": camera}), _as_shown(view)
-    meanings = list(_meanings(record.workpieces, cell))
+    paints = [paint_of(workpiece) for workpiece in record.workpieces if not is_bare(workpiece.color)]
+    colors = cast(list[Color], [*dict.fromkeys([*paints, TINTS[record.index % len(TINTS)]])])
+    meanings = list(_meanings(record.workpieces, colors, cell))
     if shown != record.workpieces:
-        apparent = set(_meanings(shown, cell))
+        apparent = set(_meanings(shown, colors, cell))
         meanings = [meaning for meaning in meanings if meaning in apparent]
-    groups: dict[tuple[int | None, str], list[Task]] = {}
-    for task, parts in meanings:
-        if not parts or (len(parts) == 1 and view.sightings[parts[0]].part.pixels >= LEAST_PIXELS):
-            groups.setdefault((parts[0] if parts else None, _type_of(task)), []).append(task)
-    chosen = [(tasks[record.rng.integers(len(tasks))], part) for (part, _), tasks in groups.items()]
-    return [Expression(wording(task, record.rng), task, part) for task, part in chosen]
+    return [
+        (task, parts[0] if parts else None)
+        for task, parts in meanings
+        if not parts or (len(parts) == 1 and view.sightings[parts[0]].part.pixels >= LEAST_PIXELS)
+    ]
 
 
 def _type_of(task: Task) -> str:
@@ -77,15 +107,11 @@ def _as_shown(view: View) -> list[Workpiece]:
     ]
 
 
-def _meanings(workpieces: list[Workpiece], cell: Cell) -> Iterator[Meaning]:
+def _meanings(workpieces: list[Workpiece], colors: list[Color], cell: Cell) -> Iterator[Meaning]:
     yield from clear_tasks(Task(), workpieces, cell)
-    paints = [
-        None if is_bare(workpiece.color) else cast(Color, paint_of(workpiece)) for workpiece in workpieces
-    ]
+    for color in colors:
+        yield from clear_tasks(Task(color=color), workpieces, cell, conditions=("any",))
     kinds = [workpiece.shape for workpiece in workpieces]
-    for i, pair in enumerate(pairs := list(zip(kinds, paints, strict=True))):
-        if paints[i] and pairs.count(pair) == 1:
-            yield of_kind(Task(color=paints[i]), kinds[i], cell), (i,)
     positions = seen_positions(workpieces, cell)
     for i, anchor in permutations(range(len(workpieces)), 2):
         if kinds.count(kinds[anchor]) > 1:

@@ -22,18 +22,18 @@ class LabelledScan:
     damage: Array | None  # whether each point lies on a defect
 
 
-def labelled_files(folder: Path) -> list[Path]:
-    """The test split of an MVTec 3D-AD or `points` dataset, or scans in `good` and folders beside it."""
+def labelled_files(folder: Path, split: str = "test") -> list[Path]:
+    """A split of an MVTec 3D-AD or `points` dataset, or scans in `good` and folders beside it."""
     if not folder.is_dir():
         raise InputError(f"{folder} is not a folder")
-    if files := sorted([*folder.glob("test/*/xyz/*.tiff"), *folder.glob("*/test/*/xyz/*.tiff")]):
+    if files := sorted([*folder.glob(f"{split}/*/xyz/*.tiff"), *folder.glob(f"*/{split}/*/xyz/*.tiff")]):
         return files
-    if (folder / "manifest.json").exists() and (files := sorted(folder.glob("test/*.ply"))):
+    if (folder / "manifest.json").exists() and (files := sorted(folder.glob(f"{split}/*.ply"))):
         return files
     files = [path for path in sorted(folder.glob("[!.]*/[!.]*")) if _is_scan(path)]
     if not any(map(_is_good, (path.parent for path in files))):
         raise InputError(
-            f'{folder} has no scans in a folder "{GOOD}", and no test split of mvtec3d or points'
+            f'{folder} has no scans in a folder "{GOOD}", and no {split} split of mvtec3d or points'
         )
     return files
 

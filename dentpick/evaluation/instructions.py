@@ -63,12 +63,15 @@ def draw_instruction(workpieces: list[Workpiece], cell: Cell, rng: np.random.Gen
 
 
 def clear_tasks(
-    base: Task, workpieces: list[Workpiece], cell: Cell
+    base: Task,
+    workpieces: list[Workpiece],
+    cell: Cell,
+    conditions: tuple[Condition, ...] = get_args(Condition),
 ) -> Iterator[tuple[Task, tuple[int, ...]]]:
     """`base` with each kind, condition and location whose meaning is beyond argument, and the parts meant."""
     positions = seen_positions(workpieces, cell)
     for kind, defect, location in itertools.product(
-        ("any", *cell.spawned), get_args(Condition), (None, *get_args(Location))
+        ("any", *cell.spawned), conditions, (None, *get_args(Location))
     ):
         task = replace(of_kind(base, kind, cell), defect=defect, location=location)
         satisfying, clear = _satisfying(task, workpieces, positions)

@@ -2,7 +2,7 @@
 
 import io
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import numpy as np
 from PIL import Image
@@ -15,10 +15,11 @@ from dentpick.evaluation.pictures import SIZE, Overview, first_look
 from dentpick.evaluation.scenarios import scenario_named
 from dentpick.evaluation.trial import record_of, run_episode
 from dentpick.evaluation.user_policy import stack_policy
+from dentpick.policies.advice import learned_adviser
 from dentpick.policies.jobs.agenda import is_job, looks_again
 from dentpick.policies.language import parse
 from dentpick.policies.loop import Outcome
-from dentpick.policies.planning import geometric_policy
+from dentpick.policies.planning import advised_policy
 
 
 @dataclass(frozen=True)
@@ -47,8 +48,8 @@ def _simulator(cell_json: str, scenario: str) -> Simulator:
     return Simulator(Cell.model_validate_json(cell_json), scenario)
 
 
-def run_trial(run: Run, index: int, policy: str | None = None) -> Item:
-    """`policy` names a user's function, for single picks."""
+def run_trial(run: Run, index: int, function: str | None = None, model: str | None = None) -> Item:
+    """A single pick may be left to a user's `function`, or to a learned `model`."""
     episode = Episode(
         _simulator(run.cell.model_dump_json(), run.scenario), run.seed, index, run.text, run.parts
     )
@@ -56,7 +57,10 @@ def run_trial(run: Run, index: int, policy: str | None = None) -> Item:
         job, record = run_job_episode(episode)
         first_pick = job.picks[0] if job.picks else None
     else:
-        first_pick = run_episode(episode, stack_policy(policy) if policy else geometric_policy)
+        adviser = learned_adviser(model, episode.instruction.text, episode.instruction.task)
+        first_pick = run_episode(
+            episode, stack_policy(function) if function else partial(advised_policy, adviser)
+        )
         record = record_of(episode, first_pick)
     return trial_item(run, index, record, episode, first_pick)
 

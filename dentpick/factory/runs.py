@@ -5,6 +5,7 @@ from pathlib import Path
 
 from dentpick.cell.config import Cell
 from dentpick.factory.session import Order, Session, is_real
+from dentpick.policies.advice import learned_adviser
 from dentpick.policies.attempt import Phase
 from dentpick.policies.jobs.job import JobOutcome
 from dentpick.policies.jobs.packing import Stowage
@@ -21,9 +22,13 @@ def carry_out(
     folder: Path,
     stowage: Stowage,
     on_record: Callable[[PartRecord], None] = lambda record: None,
+    policy: str | None = None,
 ) -> JobOutcome:
     """A fault raises, with the arm stopped, the grip kept and the record whole."""
-    tape, parts = Recorder(folder, session.devices, session.cell, stowage, order), RecordFolder(folder)
+    tape, parts = (
+        Recorder(folder, session.devices, session.cell, stowage, order, policy),
+        RecordFolder(folder),
+    )
 
     def keep(record: PartRecord) -> None:
         parts(record)
@@ -34,7 +39,9 @@ def carry_out(
             session.interlock.spend_scan()
 
     with tape.noting_faults(), session.interlock.watching():
-        return run_taped_job(tape, session.cell, order[1], stowage, keep, observe)
+        return run_taped_job(
+            tape, session.cell, order[1], stowage, keep, observe, learned_adviser(policy, *order)
+        )
 
 
 def stowage_of(cell: Cell, cell_file: Path, emptied: Iterable[str] = ()) -> Stowage:

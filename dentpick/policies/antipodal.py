@@ -12,7 +12,7 @@ from dentpick.cell.solid import Solid
 from dentpick.cell.transforms import Z, unit
 from dentpick.perception.parts import Part
 from dentpick.policies.free_form import contacts_on, skin_of, squeeze_lines_on
-from dentpick.policies.squeeze_lines import squeeze_lines
+from dentpick.policies.squeeze_lines import Squeezes, squeeze_lines
 
 LEAST_ALIGNMENT = math.cos(math.radians(35))  # the friction cone of a coefficient of 0.7
 LEAST_FREE_FORM_ALIGNMENT, LEAST_FREE_FORM_COVER = math.cos(math.radians(28)), 0.2
@@ -30,16 +30,20 @@ class Pinches:
     contacts: Array  # midway between where the pads touch
 
 
-def find_pinches(part: Part, gripper: GripperConfig, tilts: Array, sensor: Array) -> Pinches:
-    """`sensor` is where the part was seen from."""
+def find_pinches(
+    part: Part, gripper: GripperConfig, tilts: Array, sensor: Array, squeezes: Squeezes | None = None
+) -> Pinches:
+    """`sensor` is where the part was seen from. With `squeezes`, only along those lines."""
     if part.shape == "other":
-        return _free_form_pinches(part, gripper, tilts, sensor)
-    return _primitive_pinches(part.solid, gripper, tilts)
+        return _free_form_pinches(part, gripper, tilts, sensor, squeezes)
+    return _primitive_pinches(part.solid, gripper, _tool_poses(*squeezes or squeeze_lines(part.solid), tilts))
 
 
-def _free_form_pinches(part: Part, gripper: GripperConfig, tilts: Array, sensor: Array) -> Pinches:
+def _free_form_pinches(
+    part: Part, gripper: GripperConfig, tilts: Array, sensor: Array, squeezes: Squeezes | None
+) -> Pinches:
     skin = skin_of(part, sensor)
-    poses = _tool_poses(*squeeze_lines_on(skin, part, gripper), tilts)
+    poses = _tool_poses(*squeezes or squeeze_lines_on(skin, part, gripper), tilts)
     extremes, alignment, cover, touches, is_sound = contacts_on(skin, poses, gripper)
     touches[:, 0] = (extremes[:, 0] - extremes[:, 1]) / 2
     contacts = poses[:, :3, 3] + (poses[:, :3, :3] @ touches[..., None])[..., 0]
@@ -48,8 +52,7 @@ def _free_form_pinches(part: Part, gripper: GripperConfig, tilts: Array, sensor:
     return Pinches(*(field[keep] for field in (poses, extremes.sum(axis=1), alignment, cover, contacts)))
 
 
-def _primitive_pinches(solid: Solid, gripper: GripperConfig, tilts: Array) -> Pinches:
-    poses = _tool_poses(*squeeze_lines(solid), tilts)
+def _primitive_pinches(solid: Solid, gripper: GripperConfig, poses: Array) -> Pinches:
     reach = float(solid.size.max())
     pad = np.column_stack([np.full(len(PAD_GRID), reach), PAD_GRID * (gripper.pad_width, gripper.pad_length)])
     sides = []

@@ -1,18 +1,25 @@
 """Whether a part, by itself, is what a task describes. None is the answer where the scan cannot say."""
 
+from collections.abc import Callable
+
 from dentpick.cell.arrays import Array
 from dentpick.cell.task import Task
 from dentpick.perception.parts import Defect, Part
 from dentpick.policies.colors import color_names
 
 Answer = bool | None
+Naming = Callable[[Part, Task], bool]  # a learned judge of kind and colour
 
 
 def all_of(*answers: Answer) -> Answer:
     return False if False in answers else None if None in answers else True
 
 
-def has_attributes(part: Part, task: Task, in_condition: Answer, colors: Array | None) -> Answer:
+def has_attributes(
+    part: Part, task: Task, in_condition: Answer, colors: Array | None, is_named: Naming | None = None
+) -> Answer:
+    if is_named:
+        return all_of(is_named(part, task), in_condition, part.is_one_body or None)
     if not part.is_one_body:
         return None
     return all_of(_is_of_kind(part, task.kind), in_condition, _is_of_color(part, task, colors))

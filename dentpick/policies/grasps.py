@@ -17,6 +17,7 @@ from dentpick.perception.parts import Part, rounded
 from dentpick.perception.robust import some
 from dentpick.policies.antipodal import Pinches, find_pinches
 from dentpick.policies.obstacles import LEAST_CLEARANCE, SAFETY_MARGIN, height_above_table
+from dentpick.policies.squeeze_lines import Squeezes
 from dentpick.policies.workspace import Workspace
 
 WEIGHTS = {"align": 0.25, "clear": 0.25, "stable": 0.25, "safe": 0.15, "defect_free": 0.10}
@@ -72,8 +73,16 @@ def opening_for(width: Array | float, gripper: GripperConfig, jaw_room: float) -
     return np.asarray(np.minimum(width + 2 * jaw_room, gripper.stroke))
 
 
-def rank_grasps(part: Part, workspace: Workspace) -> GraspSet:
-    """Tilted approaches are added only when few upright ones are roomy and well clear of defects."""
+def rank_grasps(part: Part, workspace: Workspace, squeezes: Squeezes | None = None) -> GraspSet:
+    """Tilted approaches are added only when few upright ones are roomy and well clear of defects.
+
+    A model's `squeezes` take the place of the part's own. They are few, so none on damage is kept.
+    """
+    if squeezes:
+        checked = _rank(part, workspace, TILTS, squeezes=squeezes)
+        return replace(
+            checked, grasps=[grasp for grasp in checked.grasps if grasp.defect_gap >= DEFECT_GAPS[0]]
+        )
     upright = _rank(part, workspace, TILTS[:1])
     good = [
         grasp
@@ -93,9 +102,15 @@ def all_grasps(part: Part, workspace: Workspace) -> list[Grasp]:
     return _rank(part, workspace, TILTS, TIGHT_JAW_ROOM).grasps
 
 
-def _rank(part: Part, workspace: Workspace, tilts: Array, jaw_room: float = JAW_ROOM) -> GraspSet:
+def _rank(
+    part: Part,
+    workspace: Workspace,
+    tilts: Array,
+    jaw_room: float = JAW_ROOM,
+    squeezes: Squeezes | None = None,
+) -> GraspSet:
     gripper = workspace.cell.gripper
-    pinches = find_pinches(part, gripper, tilts, workspace.sensor)
+    pinches = find_pinches(part, gripper, tilts, workspace.sensor, squeezes)
     poses, widths = pinches.poses, pinches.widths
     if not len(poses):
         return GraspSet([], 0.0)

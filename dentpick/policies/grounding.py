@@ -9,12 +9,13 @@ import numpy as np
 
 from dentpick.cell.task import Relation, Task
 from dentpick.perception.parts import Part
-from dentpick.policies.attributes import Answer, all_of, doubt_about, has_attributes
+from dentpick.policies.attributes import Answer, Naming, all_of, doubt_about, has_attributes
 from dentpick.policies.attributes import is_in_condition as is_in_condition
 from dentpick.policies.grasps import Grasp, GraspSet, rank_grasps
 from dentpick.policies.locations import apparent_positions, is_clearly_elsewhere, lie_in, remoteness
 from dentpick.policies.rankings import Ranking, ranking_for
 from dentpick.policies.relations import TO_ANY_ANCHOR, is_related
+from dentpick.policies.squeeze_lines import Squeezes
 from dentpick.policies.workspace import Workspace
 
 SEMANTIC_WEIGHT, GEOMETRIC_WEIGHT, EXECUTION_WEIGHT = 1.5, 2.0, 1.0
@@ -38,7 +39,10 @@ class _NoMatch(Exception):
 
 
 def matching_parts(
-    task: Task, workspace: Workspace, in_condition: Callable[[Part], Answer] | None = None
+    task: Task,
+    workspace: Workspace,
+    in_condition: Callable[[Part], Answer] | None = None,
+    is_named: Naming | None = None,
 ) -> tuple[list[Part], str]:
     """The parts meant or, with none, the reason.
 
@@ -47,19 +51,21 @@ def matching_parts(
     It is asked about the target, never about an anchor.
     """
     try:
-        return _meant(task, workspace, in_condition or partial(is_in_condition, task=task))[0], ""
+        return _meant(task, workspace, in_condition or partial(is_in_condition, task=task), is_named)[0], ""
     except _NoMatch as reason:
         return [], str(reason)
 
 
 def _meant(
-    task: Task, workspace: Workspace, in_condition: Callable[[Part], Answer]
+    task: Task, workspace: Workspace, in_condition: Callable[[Part], Answer], is_named: Naming | None
 ) -> tuple[list[Part], Doubts]:
     """The parts meant, and the others that might be."""
     colors, wanted = workspace.inspection.scan.colors, task.describe_target()
     if task.color and colors is None:
         raise _NoMatch(f"the scan has no colour, so the {wanted} cannot be told")
-    fits = {part: has_attributes(part, task, in_condition(part), colors) for part in workspace.parts}
+    fits = {
+        part: has_attributes(part, task, in_condition(part), colors, is_named) for part in workspace.parts
+    }
     doubts = {part: doubt_about(part, task, colors) for part, fit in fits.items() if fit is None}
     anchors: list[Part] = []
 
@@ -72,7 +78,7 @@ def _meant(
                 doubts.pop(part, None)
 
     if relation := task.relation:
-        anchors, possible = _anchors(relation, workspace)
+        anchors, possible = _anchors(relation, workspace, is_named)
         narrow(
             partial(_is_related_to_any, relation, anchors, possible, workspace),
             "the relation may or may not hold",
@@ -97,9 +103,13 @@ def _meant(
     return sure, {}
 
 
-def _anchors(relation: Relation, workspace: Workspace) -> tuple[list[Part], list[Part]]:
+def _anchors(
+    relation: Relation, workspace: Workspace, is_named: Naming | None
+) -> tuple[list[Part], list[Part]]:
     """Those that are sure, and those that are possible."""
-    anchors, doubts = _meant(relation.anchor, workspace, partial(is_in_condition, task=relation.anchor))
+    anchors, doubts = _meant(
+        relation.anchor, workspace, partial(is_in_condition, task=relation.anchor), is_named
+    )
     first, *others = [*anchors, *doubts]
     if others and relation.kind not in TO_ANY_ANCHOR:
         anchor = relation.anchor.describe_target()
@@ -143,9 +153,11 @@ def _ranked(
     return chosen
 
 
-def rank_parts(parts: list[Part], task: Task, workspace: Workspace) -> list[Choice]:
+def rank_parts(
+    parts: list[Part], task: Task, workspace: Workspace, squeezes: Squeezes | None = None
+) -> list[Choice]:
     """Best first, leaving out parts with no grasp."""
-    grasp_sets = [rank_grasps(part, workspace) for part in parts]
+    grasp_sets = [rank_grasps(part, workspace, squeezes) for part in parts]
     choices = [
         Choice(part, grasp_set.grasps, _scores(part, grasp_set, task, workspace))
         for part, grasp_set in zip(parts, grasp_sets, strict=True)

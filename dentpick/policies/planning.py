@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any, Literal
 
 from dentpick.cell.config import DEFAULT_CELL, Cell
@@ -11,6 +12,7 @@ from dentpick.cell.task import Task
 from dentpick.cell.transforms import invert
 from dentpick.perception.inspection import inspect
 from dentpick.perception.parts import Part
+from dentpick.policies.advice import Advice, Adviser, confirmed, learned_adviser
 from dentpick.policies.blockers import burdens, is_free
 from dentpick.policies.grasps import Grasp
 from dentpick.policies.grounding import Choice, matching_parts, rank_parts
@@ -69,18 +71,26 @@ Policy = Callable[[Scan, Task, Cell], Plan]
 
 
 def geometric_policy(scan: Scan, task: Task, cell: Cell) -> Plan:
+    return advised_policy(None, scan, task, cell)
+
+
+def advised_policy(adviser: Adviser | None, scan: Scan, task: Task, cell: Cell) -> Plan:
     inspection = inspect(scan, cell)
     if not inspection.has_table:
         return Plan(
             "no_match", "the scan shows one surface and no table: it can be inspected, but not picked from"
         )
     workspace = Workspace.of(inspection, cell)
-    parts, reason = matching_parts(task, workspace)
-    if not parts:
-        return Plan("no_match", reason, workspace=workspace)
+    advice = Advice(*matching_parts(task, workspace))
+    if adviser:
+        advice = confirmed(adviser, task, workspace, advice.parts)
+    if not (parts := advice.parts):
+        return Plan("no_match", advice.reason, workspace=workspace)
     if workspace.calibrated and task.place and task.place not in cell.places:
         return Plan("no_grasp", f'the cell has no place named "{task.place}"', workspace=workspace)
-    choices = rank_parts([part for part in parts if is_free(part, workspace)], task, workspace)
+    choices = rank_parts(
+        [part for part in parts if is_free(part, workspace)], task, workspace, advice.squeezes
+    )
     if not choices:
         return Plan("no_grasp", _why_no_grasp(parts, task, workspace), [], workspace, parts)
     return Plan("ok", "", choices, workspace, parts)
@@ -99,13 +109,23 @@ def route_to(choices: Iterable[Choice], task: Task, workspace: Workspace) -> Rou
     return first_route(((choice.part, choice.grasps) for choice in choices), task.place, workspace)
 
 
-def plan(scan: Scan, instruction: str | Task, cell: Cell = DEFAULT_CELL) -> Plan:
-    """Choose the part that an instruction means, and a grasp on it. Nothing moves."""
+def plan(
+    scan: Scan, instruction: str | Task, cell: Cell = DEFAULT_CELL, policy: str | Path | None = None
+) -> Plan:
+    """Choose the part that an instruction means, and a grasp on it. Nothing moves.
+
+    `policy` names a learned model: geolang, triangulang, or what `dentpick train` made of either.
+    """
     try:
         task = parse(instruction, cell) if isinstance(instruction, str) else instruction
     except NotUnderstood as refusal:
         return Plan("not_understood", str(refusal))
-    result = _with_route(geometric_policy(scan, task, cell), task)
+    text = instruction if isinstance(instruction, str) else None
+    return plan_for(scan, task, cell, learned_adviser(policy, text, task))
+
+
+def plan_for(scan: Scan, task: Task, cell: Cell, adviser: Adviser | None) -> Plan:
+    result = _with_route(advised_policy(adviser, scan, task, cell), task)
     return replace(
         result, message="; ".join(filter(None, [result.message, _limit_of_one_look(result, task)]))
     )

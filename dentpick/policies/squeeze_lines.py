@@ -10,6 +10,7 @@ from dentpick.cell.distance import BOX, CONE, CYLINDER
 from dentpick.cell.solid import Solid
 from dentpick.cell.transforms import Z, apply
 
+Squeezes = tuple[Array, Array]  # centres and closing directions
 ROUND_HEADINGS = np.linspace(0, math.pi, 12, endpoint=False)
 STEEPEST_CLOSING = 0.6
 RAISED = 0.005
@@ -18,8 +19,8 @@ STANDING = {CYLINDER: (-0.15, 0.0, 0.15, 0.3), CONE: (-0.1, 0.0, 0.1, 0.2)}
 LYING = {CYLINDER: (-0.24, -0.16, -0.08, 0.0, 0.08, 0.16, 0.24), CONE: (-0.36, -0.3, -0.22, -0.12, 0.0)}
 
 
-def squeeze_lines(solid: Solid) -> tuple[Array, Array]:
-    """Centres and closing directions, from the solid's symmetries."""
+def squeeze_lines(solid: Solid) -> Squeezes:
+    """From the solid's symmetries."""
     if solid.form == BOX:
         shares = np.array(list(itertools.product((-0.3, -0.15, 0.0, 0.15, 0.3), repeat=2)))
         centers = np.concatenate([np.insert(shares, axis, 0, axis=1) for axis in range(3)]) * solid.size

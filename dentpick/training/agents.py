@@ -16,6 +16,7 @@ from gymnasium import spaces
 from dentpick.batches.functions import source_digest
 from dentpick.cell.errors import InputError, no_such
 from dentpick.cell.extras import needing
+from dentpick.cell.shipped import weights_path
 from dentpick.evaluation.user_policy import STACK_ARGUMENTS, checked_function
 
 Act = Callable[[Any, dict[str, Any]], Any]  # from an observation and its info to an action
@@ -53,9 +54,14 @@ class Agent:
             return cls(name, kind, source_digest(name))
         if kind:
             raise InputError("--policy-kind is for a function or `random`: a saved model knows its own")
+        if (weights := weights_path(name)).suffix == ".safetensors" and weights.is_file():
+            return cls(name, "learned", hashlib.sha256(weights.read_bytes()).hexdigest())
         file = Path(name, "model.zip") if Path(name).is_dir() else Path(name)
         if not file.is_file():
-            raise InputError(f'--policy takes a saved model, module:function or random: there is no "{file}"')
+            raise InputError(
+                "--policy takes geolang, triangulang, a saved model, module:function or random: "
+                f'there is no "{file}"'
+            )
         model = file.read_bytes()
         agent = cls(name, "model", hashlib.sha256(model).hexdigest(), model)
         _network(agent)

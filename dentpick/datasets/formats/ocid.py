@@ -21,6 +21,7 @@ def scene(record: SceneRecord) -> Item:
         name = f"{view.name}.png"
         files[f"{record.split}/depth/{name}"] = depth_png(view.depth, MILLIMETRE)
         files[f"{record.split}/seg_mask_instances_combi/{name}"] = png(view.frame.instances)
+        files[f"{record.split}/seg_mask_defects/{name}"] = png(view.defect_kinds())
         files[f"{record.split}/rgb/{name}"] = png(view.rgb)
         for i, own in enumerate(grasps):
             rectangles[f"{view.name},{i + 1}"] = [
@@ -35,6 +36,8 @@ def scene(record: SceneRecord) -> Item:
                 "answer": each.part + 1,
                 "box": view.sightings[each.part].part.box,
                 "grasps": f"{view.name},{each.part + 1}",
+                "ruled_out": [i + 1 for i in each.ruled_out],
+                "focal_length": round(view.lens.fx, 3),
             }
             for each in draw_expressions(record, view)
             if each.part is not None and grasps[each.part]

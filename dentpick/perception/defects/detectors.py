@@ -25,6 +25,10 @@ def examine(
     """
     if cell.inspection.detector == "multicue":
         judged = [judge_by_cues(part, sensor) for part in parts]
+    elif cell.inspection.detector == "pointnet":
+        from dentpick.perception.pointnet.judgement import judge_by_pointnet  # late: it imports PyTorch
+
+        judged = [judge_by_pointnet(part, sensor, cell.inspection.weights) for part in parts]
     else:
         judged = judge_parts(parts, sensor, colors, cell, picture)
         judged = [with_fractures(part, sensor, colors, cell.inspection) if alone else part for part in judged]

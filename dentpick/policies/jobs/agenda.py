@@ -64,7 +64,7 @@ class Agenda:
         return {
             entry: doubt_about(part, self.task, colors)
             for entry, part in known.items()
-            if has_attributes(part, self.task, self._fits(entry, None), colors) is None
+            if has_attributes(part, self.task, self.fits(entry, None), colors) is None
         }
 
     def is_open(self, entry: Entry) -> bool:
@@ -88,10 +88,10 @@ class Agenda:
             for entry, part in zip(look.entries, look.workspace.parts, strict=True)
         }
         workspace = replace(look.workspace, parts=list(entry_of))
-        parts, reason = matching_parts(task, workspace, lambda part: self._fits(entry_of[part], if_open))
+        parts, reason = matching_parts(task, workspace, lambda part: self.fits(entry_of[part], if_open))
         return list(filter(self._is_pending, map(entry_of.__getitem__, parts))), reason
 
-    def _fits(self, entry: Entry, if_open: Answer) -> Answer:
+    def fits(self, entry: Entry, if_open: Answer) -> Answer:
         if self._is_decided(entry):
             return is_in_condition(entry.as_known(every_side=False), self.task)
         return if_open if entry.can_show_more else None

@@ -7,6 +7,7 @@ from dentpick.cell.config import Cell
 from dentpick.cell.devices import Devices
 from dentpick.cell.task import Task
 from dentpick.cell.transforms import invert
+from dentpick.policies.advice import Adviser
 from dentpick.policies.attempt import Observer, Phase
 from dentpick.policies.blockers import is_in_a_heap
 from dentpick.policies.grip import GENTLE_SPEED
@@ -36,9 +37,10 @@ def run_job(
     on_record: Callable[[PartRecord], None] | None = None,
     observer: Observer | None = None,
     stowage: Stowage | None = None,
+    adviser: Adviser | None = None,
 ) -> JobOutcome:
     """Carry out any task. The arm must be at home, and unseen places empty but for the `stowage`."""
-    return _Job(devices, cell, task, on_record, observer, stowage or Stowage()).run()
+    return _Job(devices, cell, task, on_record, observer, stowage or Stowage(), adviser).run()
 
 
 class _Job:
@@ -50,11 +52,12 @@ class _Job:
         on_record: Callable[[PartRecord], None] | None,
         observer: Observer | None,
         stowage: Stowage,
+        adviser: Adviser | None,
     ) -> None:
         self._devices, self._cell, self._task = devices, cell, task
         self._on_record, self._observer = on_record, observer
         self._agenda, self._stowage = Agenda(task, cell), stowage
-        self._selector = Selector(self._agenda, devices.extra_cameras, stowage, self._finish)
+        self._selector = Selector(self._agenda, devices.extra_cameras, stowage, self._finish, adviser)
         self._records: list[PartRecord] = []
         self._picks: list[Outcome] = []
 

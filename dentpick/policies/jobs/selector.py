@@ -11,8 +11,9 @@ from dentpick.cell.transforms import Z
 from dentpick.perception.fusion.cameras import with_poses
 from dentpick.perception.inspection import inspect
 from dentpick.perception.parts import Part
+from dentpick.policies.advice import Advice, Adviser, confirmed
 from dentpick.policies.blockers import is_free
-from dentpick.policies.grasps import all_grasps, tight_grasps
+from dentpick.policies.grasps import all_grasps, rank_grasps, tight_grasps
 from dentpick.policies.grounding import Choice
 from dentpick.policies.jobs.agenda import Agenda
 from dentpick.policies.jobs.endings import Ending, place_is_full
@@ -33,6 +34,7 @@ class Selector:
         extra_cameras: Sequence[Camera],
         stowage: Stowage,
         finish: Callable[[Entry, Went], None],
+        adviser: Adviser | None = None,
     ) -> None:
         """`finish` is told of each part that was only to be inspected, once its verdict is in."""
         self._agenda, self._task, self._extra_cameras, self._finish = (
@@ -41,7 +43,7 @@ class Selector:
             extra_cameras,
             finish,
         )
-        self._ledger, self._stowage = Ledger(agenda.cell), stowage
+        self._ledger, self._stowage, self._adviser = Ledger(agenda.cell), stowage, adviser
         self._looks: list[Look] = []  # the first, and the latest
         self._stuck: dict[Entry, str] = {}
 
@@ -67,14 +69,18 @@ class Selector:
         while self._task.action == "inspect" and not all(map(self._agenda.is_open, meant)):
             self._finish(next(entry for entry in meant if not self._agenda.is_open(entry)), "stayed")
             meant, reason = self.meant()
+        advice = Advice([entry.part for entry in meant], reason)
+        if meant and self._adviser:
+            advice = self._advice_on(meant, self._adviser)
+            meant = list(map(self.entry_of, advice.parts))
         if not meant:
-            return Plan("no_match", reason, workspace=workspace)
+            return Plan("no_match", advice.reason, workspace=workspace)
         meant.sort(key=self._turn_of)
         place = None if self._agenda.is_open(meant[0]) else self._agenda.destination(meant[0])
         if place and not len(free_spots(cell.places[place], meant[0].part.solid, workspace)):
             raise place_is_full(place, meant[0])
         choices, wanted = (
-            list(islice(filter(None, map(self._choice, meant)), PARTS_OFFERED)),
+            list(islice(filter(None, (self._choice(entry, advice) for entry in meant)), PARTS_OFFERED)),
             [e.part for e in meant],
         )
         return Plan("ok" if choices else "no_grasp", "" if choices else NO_GRASP, choices, workspace, wanted)
@@ -122,6 +128,18 @@ class Selector:
             if not entry.is_done and (entry.grips or entry in self._looks[-1].entries)
         ]
 
+    def _advice_on(self, meant: list[Entry], adviser: Adviser) -> Advice:
+        """A part that may hide the defect asked for counts as having it, unless another shows it."""
+        if_open = any(map(self._agenda.is_open, meant))
+        measured = [part for part in self.workspace.parts if self.entry_of(part) in meant]
+        return confirmed(
+            adviser,
+            self._task,
+            self.workspace,
+            measured,
+            lambda part: self._agenda.fits(self.entry_of(part), if_open),
+        )
+
     def _turn_of(self, entry: Entry) -> tuple[int, float]:
         """One that is half examined comes first, and one in doubt last, as a freer view may settle it."""
         if self._agenda.is_open(entry):
@@ -130,12 +148,13 @@ class Selector:
             stage = 3 if entry.as_known(self._agenda.every_side).verdict == "unsure" else 1
         return stage, -round(entry.part.solid.extreme(Z), 2)
 
-    def _choice(self, entry: Entry) -> Choice | None:
+    def _choice(self, entry: Entry, advice: Advice) -> Choice | None:
         part, workspace = entry.as_known(every_side=False), self.workspace
         if not is_free(part, workspace):
             return None
         if not self._agenda.is_open(entry):
-            grasps = tight_grasps(part, workspace)
+            own = advice.squeezes
+            grasps = rank_grasps(part, workspace, own).grasps if own else tight_grasps(part, workspace)
         else:
             sets = (ranked(part, workspace) for ranked in (tight_grasps, all_grasps))
             grasps = next(

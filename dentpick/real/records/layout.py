@@ -24,6 +24,7 @@ class Header(BaseModel):
     started: str
     instruction: str | None  # None where an agent chose the grasps
     task: Task | None
+    policy: str | None = None  # the learned one, if any
     stowed: StowedParts
     cell: Cell
 

@@ -33,7 +33,13 @@ def fresh_folder(chosen: Path | None) -> Path:
 
 class Recorder:
     def __init__(
-        self, folder: Path, devices: Devices, cell: Cell, stowage: Stowage, order: tuple[str, Task] | None
+        self,
+        folder: Path,
+        devices: Devices,
+        cell: Cell,
+        stowage: Stowage,
+        order: tuple[str, Task] | None,
+        policy: str | None = None,
     ) -> None:
         self._folder, self._devices, self._began = folder, devices, time.monotonic()
         self._scans, self._is_in_call = 0, False
@@ -43,6 +49,7 @@ class Recorder:
             started=datetime.now().astimezone().isoformat(timespec="seconds"),
             instruction=instruction,
             task=task,
+            policy=policy,
             stowed=StowedParts.of(stowage.solids),
             cell=cell,
         )

@@ -11,6 +11,7 @@ from zipfile import BadZipFile
 from dentpick.cell.config import Cell
 from dentpick.cell.devices import Devices
 from dentpick.cell.errors import DentpickError, InputError
+from dentpick.policies.advice import learned_adviser
 from dentpick.policies.jobs.packing import Stowage
 from dentpick.real.records.layout import HEADER, Event, Header, decode, read_events
 from dentpick.real.records.taped import run_taped_job
@@ -40,9 +41,10 @@ def replay(folder: str | Path, cell: Cell | None = None) -> Replay:
         raise InputError(f"{folder} is not a whole record of a run: {str(error).splitlines()[0]}") from error
     if header.task is None:
         raise InputError(f"{folder} is the record of an agent, whose choices cannot be made again")
+    adviser = learned_adviser(header.policy, header.instruction, header.task)
     try:
         stowage = Stowage(header.stowed.solids())
-        run_taped_job(tape, cell or header.cell, header.task, stowage, lambda record: None)
+        run_taped_job(tape, cell or header.cell, header.task, stowage, lambda record: None, adviser=adviser)
     except _Stop:
         pass
     except (OSError, BadZipFile) as error:

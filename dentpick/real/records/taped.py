@@ -9,6 +9,7 @@ from dentpick.cell.config import Cell
 from dentpick.cell.devices import ArmState, Devices, GripperState, Guard
 from dentpick.cell.scan import Scan
 from dentpick.cell.task import Task
+from dentpick.policies.advice import Adviser
 from dentpick.policies.attempt import Observer, Phase
 from dentpick.policies.jobs.job import JobOutcome, run_job
 from dentpick.policies.jobs.packing import Stowage
@@ -35,6 +36,7 @@ def run_taped_job(
     stowage: Stowage,
     on_record: Callable[[PartRecord], None],
     observer: Observer | None = None,
+    adviser: Adviser | None = None,
 ) -> JobOutcome:
     def observe(phase: Phase, route: Route) -> None:
         if phase == "planned":
@@ -53,7 +55,7 @@ def run_taped_job(
         on_record(part)
         tape.decide("part", part.to_dict())
 
-    outcome = run_job(taped(tape, cell), cell, task, record, observe, stowage)
+    outcome = run_job(taped(tape, cell), cell, task, record, observe, stowage, adviser)
     tape.decide("end", {"status": outcome.status, "message": outcome.message})
     return outcome
 
