@@ -9,7 +9,9 @@ from manifold3d import Manifold
 from pypcd4 import PointCloud
 
 import dentpick
+from dentpick.cell.config import DEFAULT_CELL
 from dentpick.cell.transforms import Z, rigid, rotation
+from dentpick.evaluation.episode import Episode, Simulator
 from dentpick.objects.mesh import Mesh
 from dentpick.sim.sensor import PRESETS, Sensor
 from dentpick.sim.stage import Prop
@@ -113,3 +115,29 @@ def test_kinect_scenes_are_separated_as_their_authors_labelled_them(outside_data
     for part in inspection.parts:
         own, nearest = inspection.labels == part.id, truth == np.bincount(truth[part.indices]).argmax()
         assert (own & nearest).sum() > 0.5 * (own | nearest).sum()
+
+
+@pytest.mark.parametrize("yaw", [-0.25, 0.6])
+def test_flush_cubes_of_nearly_one_size_are_told_apart_by_their_step(bench, part, yaw):
+    x, y = 0.0285 * math.cos(yaw), 0.0285 * math.sin(yaw)
+    workpieces = [part("cube", -x, -y, yaw, scale=1.128), part("cube", x, y, yaw, scale=1.15)]
+    assert_measured(parts_in(bench(workpieces)), workpieces)
+
+
+@pytest.mark.parametrize(
+    ("scenario", "seed", "index"),
+    [
+        ("clutter", 20270202, 148),
+        ("clutter", 20270202, 430),
+        ("clutter", 20270202, 489),
+        ("twins", 20270201, 186),
+    ],
+    ids=["through a box", "behind a ledge", "behind a proud face", "a cone's rounded rim"],
+)
+def test_the_highest_part_ends_where_it_does_and_has_only_its_own_defects(scenario, seed, index):
+    episode = Episode(Simulator(DEFAULT_CELL, scenario), seed, index)
+    workpieces = episode.scene.workpieces
+    top = max(workpieces, key=lambda each: (round(each.solid.center[2], 2), each.solid.center[0]))
+    found = min(parts_in(episode), key=lambda part: np.linalg.norm(part.center - top.solid.center))
+    assert found.center == pytest.approx(top.solid.center, abs=0.003)
+    assert [each.kind for each in found.defects] == [each.kind for each in top.defects]

@@ -6,6 +6,7 @@ import numpy as np
 
 from dentpick.cell.arrays import Array
 from dentpick.cell.config import InspectionConfig
+from dentpick.cell.distance import CONE
 from dentpick.perception.defects.correlation import Correlation
 from dentpick.perception.defects.detector import CERTAIN, SIGNIFICANT, Finding, detect
 from dentpick.perception.defects.false_returns import OPEN_FACE
@@ -89,9 +90,12 @@ def _rejecting_depth(kind: str, limits: InspectionConfig) -> float:
 
 def _may_be_the_edge(flaw: Flaw, residuals: Residuals) -> bool:
     """Where a side is fitted a little too far out, the true edge looks like a shallow groove."""
-    along_edge = (residuals.rays.to_edge[flaw.members] < EDGE_BAND).mean() > 0.7
+    if not isinstance(residuals.surface, PrimitiveSurface):
+        return False
+    # The rounding of a cone's acute rim takes twice as much away as that of a square edge.
+    relief = EDGE_RELIEF * (2 if residuals.surface.bounds.form == CONE else 1)
     return bool(
-        along_edge and flaw.defect.depth < EDGE_RELIEF and isinstance(residuals.surface, PrimitiveSurface)
+        flaw.defect.depth < relief and (residuals.rays.to_edge[flaw.members] < EDGE_BAND).mean() > 0.7
     )
 
 

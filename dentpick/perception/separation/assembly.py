@@ -15,6 +15,7 @@ from dentpick.perception.separation.one_piece import in_whole_pieces
 from dentpick.perception.separation.seams import split_at_seams
 from dentpick.perception.separation.segments import convex_segments, find_patches
 from dentpick.perception.separation.splits import split_in_two
+from dentpick.perception.separation.steps import split_at_step
 
 LARGEST_DENT = 0.1  # share of the points; more may be a smaller part under or beside it
 DEEPEST_DENT = 0.012  # what lies deeper in a hollow box is its contents
@@ -62,7 +63,9 @@ class Assembler:
             self._bodies.remove(scrap)
             if not self._join_a_host(scrap):
                 self._bodies.append(scrap)
-        bodies = [piece for body in self._bodies for piece in split_at_seams(body, self._fitter)]
+        bodies = self._bodies
+        for split in split_at_step, split_at_seams:
+            bodies = [piece for body in bodies for piece in split(body, self._fitter)]
         bodies = in_whole_pieces(bodies, self._fitter)
         reaches = {body: _reach(body.extent) for body in bodies if body.extent and body.is_primitive}
         return [
@@ -95,7 +98,9 @@ class Assembler:
             if host.extent and host.fit >= GOOD_FIT and _may_reach(host.solid, x, y):
                 standing = host.extent.standing_on(host.sighting.floor)
                 heights, deepest = host.solid.distance(sample), np.inf if host.is_primitive else DEEPEST_DENT
-                held = ((heights < skin) & (heights > -deepest)) | (np.abs(standing.distance(sample)) < skin)
+                # A face below the host's that stands a little proud of it is that of what carries it.
+                play = skin if guest.is_speck else guest.sighting.tolerance
+                held = ((heights < skin) & (heights > -deepest)) | (np.abs(standing.distance(sample)) < play)
                 if held.mean() > 0.7:
                     self._bodies[k] = replace(host, members=host.joined(guest).members)
                     return True

@@ -17,6 +17,7 @@ STEP, INSET = 0.002, 0.003
 FARTHEST = 0.08  # that a hidden side is followed
 BLUR, BLIND_SPOT = 0.003, 0.011  # the room beyond any edge, and beyond one in a projector's shadow
 UNDER_THE_EDGE = 0.007
+LEDGE = 0.3  # a box this much thinner than wide does not stand on its edge
 SEEN_UNDER = 0.04
 OVERLAP = 0.002  # by which fitted solids may enter one another
 
@@ -43,7 +44,9 @@ def _settled(extent: Extent, body: Body, neighbours: list[Extent], free_space: F
     floor, tolerance, bottom = body.sighting.floor, body.sighting.tolerance, -extent.solid.extreme(-Z)
     drop = bottom - floor
     if drop > OVERLAP + tolerance + 0.002:
-        if _ends_in_the_air(extent, under, body, free_space):
+        if _ends_in_the_air(extent, under, body, free_space) or any(
+            _must_carry(each, extent, bottom, body) for each in neighbours
+        ):
             return extent.closed(*under, 0.0)
         lower = [each for each in neighbours if each.solid.extreme(Z) < bottom + tolerance + 2 * OVERLAP]
         room, stop = _room(extent, under, body, [each.solid for each in lower], free_space, drop)
@@ -61,6 +64,20 @@ def _settled(extent: Extent, body: Body, neighbours: list[Extent], free_space: F
         ):
             drop = 0.0  # what carries it is mostly out of sight
     return extent.closed(*under, drop)
+
+
+def _must_carry(other: Extent, extent: Extent, bottom: float, body: Body) -> bool:
+    """It is a mere ledge at the solid's foot, or the solid would run through it on the way to the table."""
+    top, size, sighting = other.solid.extreme(Z), other.solid.size, body.sighting
+    if other.solid.form != BOX or top < bottom - sighting.tolerance - 2 * OVERLAP:
+        return False
+    if top > bottom + sighting.tolerance + 2 * OVERLAP:
+        below = extent.solid.center * (1, 1, 0) + np.linspace(sighting.floor, bottom, 9)[:, None] * Z
+        return bool(
+            top < extent.solid.center[2] and (other.solid.distance(below) < -2 * OVERLAP).mean() > 0.5
+        )
+    is_thin = size.min() < LEDGE * np.median(size) and abs(other.solid.pose[2, size.argmin()]) < 0.5
+    return bool(is_thin and extent.solid.distance(other.solid.surface(2 * STEP)[0]).min() < 2 * OVERLAP)
 
 
 def _ends_in_the_air(extent: Extent, under: tuple[int, int], body: Body, free_space: FreeSpace) -> bool:
