@@ -4,10 +4,9 @@ import argparse
 import json
 import time
 from collections import defaultdict
-from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
@@ -15,16 +14,16 @@ import numpy as np
 from dentpick import InputError, NotUnderstood, Scan, inspect, parse
 from dentpick.batches.workers import Workers
 from dentpick.cell.config import DEFAULT_CELL as CELL
+from dentpick.cell.task import Task
 from dentpick.cell.transforms import apply, invert
 from dentpick.datasets.drawing import draw_record
 from dentpick.datasets.expressions import Expression, plain_meanings
 from dentpick.datasets.grasp_labels import rectangle, true_grasps
 from dentpick.datasets.recipe import Recipe
 from dentpick.datasets.referring import TASKS
-from dentpick.evaluation.episode import Episode
+from dentpick.evaluation.episode import Episode, Simulator
 from dentpick.evaluation.instructions import clear_tasks, wording
 from dentpick.evaluation.referring import grasp_marks, location_marks, means
-from dentpick.evaluation.runner import _simulator
 from dentpick.evaluation.trial import record_of, run_episode
 from dentpick.policies.advice import VETO, learned_adviser
 from dentpick.policies.attributes import is_in_condition
@@ -70,6 +69,8 @@ def questions_about(record, wordings):
 
 
 class Stack:
+    lacks = ("mIoU",)  # the measures that do not apply
+
     def __init__(self, scans, record):
         """Alone of the three it is told where the camera is, since it knows the bins only by their place."""
         self.view = record.views[0]
@@ -91,6 +92,8 @@ class Stack:
 
 
 class OneView:
+    lacks = "mIoU", "centroid"
+
     def __init__(self, grasper, scans, record):
         self.grasper, self.workspace = grasper, Workspace.of(inspect(scans[0], CELL), CELL)
         self.seen = grasper.look(self.workspace)
@@ -101,6 +104,8 @@ class OneView:
 
 
 class FourViews:
+    lacks = ("J@",)
+
     def __init__(self, locator, scans, record):
         self.locator, self.views = locator, locator.look(scans, CELL)
 
@@ -118,14 +123,14 @@ def contestant(name):
 
 
 @contextmanager
-def stopwatch(seconds: list[float]) -> Iterator[None]:
+def stopwatch(seconds):
     start = time.perf_counter()
     yield
     seconds.append(time.perf_counter() - start)
 
 
-def score_scene(names, wordings, seed, index):
-    record = draw_record(Recipe.of(CELL, "multiview", seed), index)
+def score_scene(names, wordings, scenario, seed, index):
+    record = draw_record(Recipe.of(CELL, "multiview", seed, scenario), index)
     first, questions, rows = record.views[0], questions_about(record, wordings), []
     scans = [
         Scan(view.lens.back_project(view.depth), view.depth.shape, view.rgb.reshape(-1, 3), view.lens)
@@ -151,27 +156,35 @@ def score_scene(names, wordings, seed, index):
             if question.part is None:
                 marks["absent refused" if question.named else "absent kind refused"] = float(refuses)
             else:
-                marks |= marks_of(found, record, question.part, labels[question.part])
+                marks |= marks_of(
+                    getattr(build, "func", build), found, record, question.part, labels[question.part]
+                )
             kind = "absent" if question.part is None else question.type
             rows.append({"model": name, "scene": index, "text": question.text, "type": kind, "marks": marks})
     return rows
 
 
-def marks_of(found, record, part, labelled):
+def marks_of(model, found, record, part, labelled):
     true = [view.frame.instances == part + 1 for view in record.views]
     center = apply(invert(record.views[0].T_world_camera), record.workpieces[part].solid.center)
-    masks, rectangles, centroid = found or ([np.zeros_like(true[0])] * len(true), [], None)
+    masks, rectangles, centroid = found or ([np.zeros_like(true[0])], [], None)
     marks = grasp_marks(masks[0], [] if rectangles is None else rectangles, true[0], labelled)
     marks |= location_marks(None if centroid is None else (masks, centroid), true[: len(masks)], center)
     # As in the dataset, a part that has no good grasp from above is not asked about one.
-    return marks if labelled else {name: value for name, value in marks.items() if "J@" not in name}
+    lacking = [*model.lacks, *([] if labelled else ["J@"])]
+    return {name: value for name, value in marks.items() if not name.startswith(tuple(lacking))}
 
 
-def pick_in_scene(names, wordings, seed, index):
+@cache
+def simulator_of(scenario):
+    return Simulator(CELL, scenario)
+
+
+def pick_in_scene(names, wordings, scenario, seed, index):
     """With one of the wordings that mean a part in it plainly, and name no place that the cell lacks."""
-    simulator, rng = _simulator(CELL.model_dump_json(), "paper"), np.random.default_rng([seed, index, 3])
+    simulator, rng = simulator_of(scenario), np.random.default_rng([seed, index, 3])
     workpieces = Episode(simulator, seed, index).scene.workpieces
-    tasks = [task for task, parts in clear_tasks(TASKS.validate_python({}), workpieces, CELL) if parts]
+    tasks = [task for task, parts in clear_tasks(Task(), workpieces, CELL) if parts]
     lines = [
         line for task in tasks for line in wordings.get(task, ()) if line[1].place in (None, *CELL.places)
     ]
@@ -210,6 +223,7 @@ def main():
     parser.add_argument("models", nargs="*", default=[STACK, "geolang", "triangulang"])
     parser.add_argument("--scenes", type=int, default=200)
     parser.add_argument("--picks", type=int, default=200)
+    parser.add_argument("--scenario", default="paper")
     parser.add_argument("--seed", type=int, default=20270301)
     parser.add_argument("--wordings", type=Path, default=WORDINGS)
     parser.add_argument("--workers", type=int)
@@ -217,7 +231,7 @@ def main():
     options = parser.parse_args()
     wordings, rows = unseen_wordings(options.wordings), []
     for score, count in (score_scene, options.scenes), (pick_in_scene, options.picks):
-        task = partial(score, options.models, wordings, options.seed)
+        task = partial(score, options.models, wordings, options.scenario, options.seed)
         rows += [row for own in Workers(options.workers).map(task, range(count)) for row in own]
     if options.rows:
         options.rows.write_text("".join(json.dumps(row) + "\n" for row in rows))

@@ -11,7 +11,7 @@ from dentpick.cell.extras import needing
 with needing("learn"):
     import torch
     from safetensors import SafetensorError, safe_open
-    from safetensors.torch import save
+    from safetensors.torch import load_file, save
 
 FORMAT_VERSION = 1
 Network = TypeVar("Network", bound=torch.nn.Module)
@@ -46,7 +46,9 @@ def load_network(path: Path, model: str, build: Callable[..., Network]) -> Netwo
     description = description_of(path)
     if description["model"] != model:
         raise InputError(f"{path} holds {description['model']}, not {model}")
-    network = build(**description["design"])
-    with safe_open(path, "pt") as file:
-        network.load_state_dict({name: file.get_tensor(name) for name in file.keys()})  # noqa: SIM118
+    try:
+        network = build(**description["design"])
+        network.load_state_dict(load_file(path))
+    except (TypeError, RuntimeError) as error:
+        raise InputError(f"{path} does not fit its own description: {str(error).splitlines()[0]}") from error
     return network.to(best_device()).eval().requires_grad_(False)

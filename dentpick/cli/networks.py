@@ -1,6 +1,5 @@
 """`dentpick locate`, and the part of `dentpick train` that learns from datasets."""
 
-from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -12,8 +11,6 @@ from dentpick.cell.errors import InputError
 from dentpick.cell.shipped import FILE
 from dentpick.cli.options import (
     CellFile,
-    DepthScale,
-    IntrinsicsText,
     Json,
     Units,
     chosen_cell,
@@ -51,15 +48,15 @@ def train_network(
 
 
 def locate(
-    instruction: Annotated[str, typer.Argument(help='For example "the dented cone on the left".')],
-    scans: Annotated[list[Path], typer.Argument(help="RGB-D views of one scene. They need no poses.")],
+    instruction: Annotated[str, typer.Argument(help='For example "find the dented cone on the left".')],
+    scans: Annotated[
+        list[Path], typer.Argument(help="Organised, coloured clouds of one scene, with no poses.")
+    ],
     json: Json = False,
     out: Annotated[Path | None, typer.Option(help="A folder for each view's mask.")] = None,
     mesh: Annotated[Path | None, typer.Option(help="A PLY file for the target's fused surface.")] = None,
     policy: Annotated[str, typer.Option(help="What `dentpick train triangulang` made.")] = "triangulang",
     units: Units = None,
-    intrinsics: IntrinsicsText = None,
-    depth_scale: DepthScale = None,
     cell: CellFile = None,
 ) -> int:
     """Find the part that an instruction means in several views, with TrianguLang. Nothing moves."""
@@ -71,8 +68,7 @@ def locate(
     task = dentpick.parse(instruction, config)
     if task.count != 1:
         raise InputError("locate finds one part: ask for one")
-    read = partial(dentpick.read_scan, units=units, intrinsics=intrinsics, depth_scale=depth_scale)
-    clouds, locator = list(map(read, scans)), load_locator(policy)
+    clouds, locator = [dentpick.read_scan(path, units=units) for path in scans], load_locator(policy)
     targets, reason = locator.locate(views := locator.look(clouds, config), instruction, task)
     if not targets:
         complain(reason)

@@ -42,6 +42,13 @@ def read_npz(path: Path) -> Cloud | Array:
             cloud = _interpreted(load(*members))
         else:
             raise InputError(f'cannot tell which of {", ".join(members)} is the cloud: name it "points"')
+        if "grid" in members and isinstance(cloud, Cloud):  # as in a run's record
+            grid = tuple(load("grid").tolist())
+            cloud = (
+                cloud._replace(grid=grid)
+                if len(grid) == 2 and math.prod(grid) == len(cloud.points)
+                else cloud
+            )
         for name in (name for name in COLOR_NAMES if name in members):
             colors = load(name)
             if isinstance(cloud, Cloud) and colors.shape[-1] == 3 and colors.size == cloud.points.size:

@@ -45,9 +45,7 @@ class ImageEncoder:
             if config.get("architecture") in TIMM_DEPTHS:
                 backbone = _timm_resnet(name, config["architecture"])
             else:
-                stages = len(transformers.AutoConfig.from_pretrained(name).stage_names) - 1
-                taps = [stages * level // LEVELS for level in range(1, LEVELS + 1)]
-                backbone = transformers.AutoBackbone.from_pretrained(name, out_indices=taps)
+                backbone = _transformers_backbone(name)
         self._backbone = backbone.to(best_device(), memory_format=torch.channels_last).eval()
         self.channels: list[int] = list(backbone.channels)
 
@@ -63,8 +61,9 @@ class ImageEncoder:
 class TextEncoder:
     def __init__(self, name: str) -> None:
         with _loading(name):
-            self._tokenizer = transformers.AutoTokenizer.from_pretrained(name)
-            self._model = transformers.AutoModel.from_pretrained(name).to(best_device()).eval()
+            self._tokenizer = transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
+            self._model = transformers.AutoModel.from_pretrained(name, trust_remote_code=False)
+        self._model.to(best_device()).eval()
         self.width: int = self._model.config.hidden_size
 
     def fits(self, text: str) -> bool:
@@ -90,10 +89,17 @@ def _loading(name: str) -> Iterator[None]:
     transformers.logging.disable_progress_bar()
     try:
         yield
-    except (OSError, ValueError, AttributeError, ImportError) as error:
+    except (OSError, ValueError, KeyError, AttributeError, ImportError) as error:
         raise InputError(
             f'the encoder "{name}" cannot be loaded: {str(error).strip().splitlines()[0]}'
         ) from error
+
+
+def _transformers_backbone(name: str) -> Any:
+    """Tapped at even steps through its stages. `AutoBackbone` would do, but takes no folder."""
+    config = transformers.AutoConfig.from_pretrained(name, trust_remote_code=False)
+    taps = [(len(config.stage_names) - 1) * level // LEVELS for level in range(1, LEVELS + 1)]
+    return transformers.MODEL_FOR_BACKBONE_MAPPING[type(config)].from_pretrained(name, out_indices=taps)
 
 
 def _timm_resnet(name: str, architecture: str) -> Any:

@@ -48,6 +48,7 @@ class Corpus:
         self._examples = [example for example in examples if example.questions]
         if not self._examples:
             raise InputError("the dataset's train split has no expressions")
+        channels, width = image_encoder(images).channels, text_encoder(texts).width
         questions = [question for example in self._examples for question in example.questions]
         self._wordings = _wordings_by_meaning(questions)
         distinct = sorted(
@@ -65,8 +66,8 @@ class Corpus:
         self.design = {
             "image_encoder": images,
             "text_encoder": texts,
-            "image_channels": [self._views[f"level {level}"].shape[-1] for level in range(LEVELS)],
-            "text_width": self._words["words"].shape[-1],
+            "image_channels": channels,
+            "text_width": width,
             "kinds": self._kinds,
             "facts": self._facts,
         }

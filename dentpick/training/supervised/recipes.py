@@ -31,7 +31,7 @@ from dentpick.training.supervised.triangulang_losses import triangulang_losses
 Item = TypeVar("Item")
 IMAGE_ENCODER = "timm/resnet18.a1_in1k"
 TEXT_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
-STEPS = {"geolang": 3000, "triangulang": 3600, "pointnet": 4000}
+STEPS = {"geolang": 3000, "triangulang": 3600, "pointnet": 5000}
 MODULES = {"geolang": ("dggm", "adci"), "triangulang": ("gasa",), "pointnet": ()}  # that can be left out
 VIEWS, TEXTS, CLOUDS = 6, 10, 24  # in a batch, for each scene in it, and in one of PointNet++
 
@@ -71,7 +71,7 @@ def train(
     torch.set_num_threads(threads or torch.get_num_threads())
     settings = asdict(recipe) | {"datasets": [path.resolve().name for path in datasets]} | provenance
     with claimed(
-        out, {"command": "train"} | settings | {"datasets": [str(path.resolve()) for path in datasets]}
+        out, {"command": "train"} | settings | {"datasets": list(map(_identity, datasets))}
     ) as folder:
         if not (out / FILE).exists():
             course = COURSES[recipe.model](recipe, datasets, cache or out / "cache", cell)
@@ -81,12 +81,18 @@ def train(
             description = {name: value for name, value in settings.items() if name != "cell"}
             folder.write({FILE: weights_file(network, description | {"design": course.design})})
         (out / CHECKPOINT).unlink(missing_ok=True)
-        shutil.rmtree(out / "cache", ignore_errors=True)
+        if cache is None:
+            shutil.rmtree(out / "cache", ignore_errors=True)
         figures = means(
             [marks for path in datasets for marks in validation.MARKS[recipe.model](out / FILE, path, cell)]
         )
         folder.write({"summary.json": json_file({"validation": figures} | settings)})
     return figures
+
+
+def _identity(dataset: Path) -> list[Any]:
+    """A dataset that has grown since is another one."""
+    return [str(dataset.resolve()), *(path.stat().st_size for path in dataset.glob("scenes.jsonl"))]
 
 
 def _pooled(read: Callable[[Path, str], list[Item]], datasets: list[Path]) -> list[Item]:
