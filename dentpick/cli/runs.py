@@ -84,9 +84,10 @@ def replay(
     cell: CellFile = None,
 ) -> int:
     """Make a recorded run's decisions again, with no devices. With --cell, under other settings."""
+    from dentpick.factory.session import as_run
     from dentpick.real.records.replay import replay
 
-    result = replay(record, load_cell(cell) if cell else None)
+    result = replay(record, as_run(load_cell(cell)) if cell else None)
     print(f"{result.decisions} decisions and {result.commands} device calls are the same.")
     if result.difference:
         complain(result.difference)

@@ -20,6 +20,7 @@ from dentpick.cli.options import (
     Sensor,
     WorkerCount,
     chosen_cell,
+    complain,
     provenance,
 )
 
@@ -29,6 +30,7 @@ if TYPE_CHECKING:
     from dentpick.evaluation.runner import Run
 
 TRIALS_PER_WORKER = 8  # fewer do not repay starting a process
+LISTED = 20
 PICK_HEADLINES = "success_rate", "grounding_top1", "defect_f1", "no_match_refused", "wrong_part"
 JOB_HEADLINES = "success_rate", "escape_rate", "false_reject_rate", "least_seen", "cycle_time", "wrong_part"
 
@@ -58,6 +60,10 @@ def trials(
             show_default="stack, or control for random",
         ),
     ] = None,
+    baseline: Annotated[
+        Path | None,
+        typer.Option(help="An earlier run's folder. Exit with 1 if this one is significantly worse."),
+    ] = None,
     workers: WorkerCount = None,
     ray: RayAddress = None,
     sensor: Sensor = None,
@@ -70,6 +76,7 @@ def trials(
     from dentpick.batches.journal import Journal
     from dentpick.batches.resuming import complete
     from dentpick.batches.workers import Workers
+    from dentpick.evaluation.baseline import compare, read_baseline
     from dentpick.evaluation.report import render_report
     from dentpick.evaluation.runner import Run
     from dentpick.evaluation.summary import summarise, summarise_jobs
@@ -85,6 +92,9 @@ def trials(
     }
     task, described = _contestant(run, policy, policy_kind)
     settings |= {"policy": described} | provenance(config)
+    if baseline and baseline.resolve() == out.resolve():
+        raise InputError("a run cannot be its own baseline: choose another --out")
+    before = read_baseline(baseline, settings) if baseline else None
     options = [
         *(["--cell", str(cell)] if cell else []),
         *(["--sensor", sensor] if sensor else []),
@@ -102,12 +112,26 @@ def trials(
         complete(journal, task, count, Workers(workers, ray), "trials", least_each)
         records = list(journal)
         summary: dict[str, Any] = summarised(records) | settings
+        summary["baseline"] = comparison = compare(before, records) if before else None
         report = render_report(summary, records, out, None if policy else replay)
         folder.write({"summary.json": json_file(summary), "report.html": report.encode()})
     for name in JOB_HEADLINES if run.is_job else PICK_HEADLINES:
         print(f"{name:17}", "-" if summary[name] is None else round(summary[name], 3))
+    if comparison:
+        _print_comparison(comparison)
     print(f"Saved {out / 'report.html'}")
-    return 0
+    if losses := comparison and comparison["losses"]:
+        complain(f"significantly worse than {baseline}: {'; '.join(losses)}")
+    return int(bool(losses))
+
+
+def _print_comparison(comparison: dict[str, Any]) -> None:
+    print(f"\n{'a trial, of ' + str(comparison['trials']):25}   before    after  worse better      p")
+    for name, row in comparison["measures"].items():
+        p = "-" if row["p"] is None else f"{row['p']:.3f}"
+        print(f"{name:25} {row['before']:8.4f} {row['after']:8.4f} {row['worse']:6} {row['better']:6} {p:>6}")
+    if failed := comparison["newly_failed"]:
+        print("newly failed:", *failed[:LISTED], *["..."] * (len(failed) > LISTED))
 
 
 def _contestant(

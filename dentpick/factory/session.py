@@ -39,6 +39,15 @@ def is_real(cell: Cell) -> bool:
     return any(cell.drivers.values())
 
 
+def as_run(cell: Cell) -> Cell:
+    """A simulated one has what its scenario adds, such as a tray."""
+    if is_real(cell):
+        return cell
+    from dentpick.evaluation.scenarios import scenario_named  # late: a real cell needs no simulator
+
+    return scenario_named(cell.simulation.scenario).furnish(cell)
+
+
 @contextmanager
 def moving(cell: Cell, order: Order | None = None, calibrated: bool = True) -> Iterator[Session]:
     """With the gripper empty and, if `calibrated`, the arm at home. A simulated scene suits the order."""
