@@ -8,7 +8,19 @@ import typer
 
 from dentpick import __version__
 from dentpick.cell.errors import DentpickError, InputError
-from dentpick.cli import commissioning, datasets, demo, learning, networks, parse, runs, scans, shim, trials
+from dentpick.cli import (
+    commissioning,
+    datasets,
+    demo,
+    learning,
+    networks,
+    parse,
+    runs,
+    scans,
+    shim,
+    trials,
+    view,
+)
 from dentpick.cli.options import complain
 
 app = typer.Typer(
@@ -17,7 +29,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 for command in (
-    *(demo.demo, trials.trials, scans.inspect, scans.plan, networks.locate, parse.parse),
+    *(demo.demo, trials.trials, scans.inspect, scans.plan, networks.locate, parse.parse, view.view),
     *(datasets.dataset, datasets.score, learning.record, learning.train),
     *(runs.run, runs.replay, commissioning.doctor, commissioning.calibrate, shim.build_shim),
 ):

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from dentpick.batches.folder import claimed, json_file
-from dentpick.batches.functions import load_function, source_digest
+from dentpick.batches.functions import source_digest
 from dentpick.batches.journal import Item, Journal, Record
 from dentpick.batches.resuming import complete
 from dentpick.batches.workers import Workers
@@ -17,6 +17,7 @@ from dentpick.cell.config import Cell
 from dentpick.cell.errors import InputError
 from dentpick.datasets.labelled import LabelledScan, labelled_files, read_labelled
 from dentpick.evaluation.measures import auroc, f1, interval, mean
+from dentpick.evaluation.user_policy import checked_function
 from dentpick.perception.inspection import inspect
 
 THRESHOLD = 0.5
@@ -45,7 +46,7 @@ class Detector:
         return inspection.defect_map, verdicts
 
     def _call(self, name: str, labelled: LabelledScan) -> Array:
-        heat, count = np.ravel(load_function(name)(labelled.scan)), len(labelled.parts)
+        heat, count = np.ravel(checked_function(name, ("scan",), hint="")(labelled.scan)), len(labelled.parts)
         if heat.shape != (count,) or heat.dtype.kind not in "bfiu":
             raise InputError(f"{name} must return one number for each of a scan's {count} points")
         return np.nan_to_num(heat.astype(float))

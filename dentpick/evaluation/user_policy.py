@@ -13,17 +13,16 @@ from dentpick.cell.task import Task
 from dentpick.policies.planning import Plan, Policy
 
 STACK_ARGUMENTS = "scan", "task", "cell"
+OTHER_KIND = ", or have another --policy-kind"
 
 
-def checked_function(name: str, arguments: tuple[str, ...]) -> Callable[..., Any]:
+def checked_function(name: str, arguments: tuple[str, ...], hint: str = OTHER_KIND) -> Callable[..., Any]:
     """Whatever it raises becomes an error that says where."""
     function = load_function(name)
     try:
         inspect.signature(function).bind(*arguments)
     except (TypeError, ValueError) as error:
-        raise InputError(
-            f"{name} must take ({', '.join(arguments)}), or have another --policy-kind"
-        ) from error
+        raise InputError(f"{name} must take ({', '.join(arguments)}){hint}") from error
 
     def call(*values: Any) -> Any:
         try:

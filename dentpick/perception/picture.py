@@ -33,7 +33,7 @@ class ScanPicture:
         size = round(self._lens.width * self._zoom), round(self._lens.height * self._zoom)
         column, row = np.floor(self._project(scan.points[valid]) / self._zoom).astype(int).T
         shape = self._lens.height, self._lens.width
-        pixels = splat(row, column, _point_colors(inspection)[valid], shape, 1.5, NO_RETURN)
+        pixels = splat(row, column, point_colors(inspection)[valid], shape, 1.5, NO_RETURN)
         self.image = Image.fromarray(pixels).resize(size, Image.Resampling.BICUBIC)
         self._pen, self._font = ImageDraw.Draw(self.image), ImageFont.load_default(15)
         taken = self._project(scan.points[some(np.flatnonzero(inspection.labels), 2000)])
@@ -41,16 +41,8 @@ class ScanPicture:
             taken = np.vstack([taken, self._label(part, taken)])
 
     def mark_grasp(self, pose: Array, width: float) -> None:
-        corners = [
-            (-width / 2, 0, 0.009),
-            (-width / 2, 0, -0.05),
-            (width / 2, 0, -0.05),
-            (width / 2, 0, 0.009),
-        ]
-        for line in corners, [(0, 0, -0.05), (0, 0, -0.07)]:
-            self._pen.line(
-                self._project(apply(pose, np.array(line))).ravel().tolist(), (70, 220, 255), 3, "curve"
-            )
+        for line in grasp_outline(pose, width):
+            self._pen.line(self._project(line).ravel().tolist(), (70, 220, 255), 3, "curve")
 
     def caption(self, text: str) -> None:
         self._pen.rectangle((0, 0, self.image.width, CAPTION_HEIGHT), SHADE)
@@ -90,7 +82,13 @@ def _framing(inspection: Inspection, valid: Array) -> tuple[Array, Intrinsics]:
     return T_view_scan, Intrinsics(width, height, focal, focal, *(-low * focal))
 
 
-def _point_colors(inspection: Inspection) -> Array:
+def grasp_outline(pose: Array, width: float) -> list[Array]:
+    """The fingers and the wrist, as two lines."""
+    fingers = [(-width / 2, 0, 0.009), (-width / 2, 0, -0.05), (width / 2, 0, -0.05), (width / 2, 0, 0.009)]
+    return [apply(pose, np.array(line)) for line in (fingers, [(0, 0, -0.05), (0, 0, -0.07)])]
+
+
+def point_colors(inspection: Inspection) -> Array:
     scan = inspection.scan
     colors = np.tile(PLAIN_TABLE, (len(scan.points), 1)) if scan.colors is None else scan.colors.astype(int)
     light = np.array([-0.35, -0.45, 0.82]) @ inspection.table.T_table_scan[:3, :3]

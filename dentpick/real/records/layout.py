@@ -10,6 +10,7 @@ from pydantic import BaseModel
 
 from dentpick.cell.config import Cell
 from dentpick.cell.devices import ArmState, GripperState
+from dentpick.cell.errors import InputError
 from dentpick.cell.scan import Intrinsics, Scan
 from dentpick.cell.task import Task
 from dentpick.real.stowage import StowedParts
@@ -60,6 +61,13 @@ def decode(call: str, answer: Any, folder: Path) -> Any:
     if call == "arm_state":
         return ArmState(**{name: np.array(value) for name, value in answer.items()})
     return GripperState(**answer) if call == "gripper_state" else answer
+
+
+def read_record(folder: Path) -> tuple[Header, list[Event]]:
+    try:
+        return Header.model_validate_json((folder / HEADER).read_bytes()), read_events(folder)
+    except (OSError, ValueError) as error:
+        raise InputError(f"{folder} is not a whole record of a run: {str(error).splitlines()[0]}") from error
 
 
 def read_events(folder: Path) -> list[Event]:

@@ -13,7 +13,7 @@ from dentpick.cell.devices import Devices
 from dentpick.cell.errors import DentpickError, InputError
 from dentpick.policies.advice import learned_adviser
 from dentpick.policies.jobs.packing import Stowage
-from dentpick.real.records.layout import HEADER, Event, Header, decode, read_events
+from dentpick.real.records.layout import Event, decode, read_record
 from dentpick.real.records.taped import run_taped_job
 
 TOLERANCE = 1e-4  # of any number in a command
@@ -35,10 +35,8 @@ class _Stop(Exception):
 def replay(folder: str | Path, cell: Cell | None = None) -> Replay:
     """With another `cell`, it shows whether those settings would have changed the run."""
     folder = Path(folder)
-    try:
-        header, tape = Header.model_validate_json((folder / HEADER).read_bytes()), _Player(folder)
-    except (OSError, ValueError) as error:
-        raise InputError(f"{folder} is not a whole record of a run: {str(error).splitlines()[0]}") from error
+    header, events = read_record(folder)
+    tape = _Player(folder, events)
     if header.task is None:
         raise InputError(f"{folder} is the record of an agent, whose choices cannot be made again")
     adviser = learned_adviser(header.policy, header.instruction, header.task)
@@ -55,8 +53,7 @@ def replay(folder: str | Path, cell: Cell | None = None) -> Replay:
 
 
 class _Player:
-    def __init__(self, folder: Path) -> None:
-        events = read_events(folder)
+    def __init__(self, folder: Path, events: list[Event]) -> None:
         last = events[-1] if events else {}
         self.ending = last.get("status") or (
             f"a fault: {last['fault']}" if "fault" in last else "no last word"
