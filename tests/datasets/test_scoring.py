@@ -64,6 +64,7 @@ def test_the_built_in_detector_beats_flagging_everything(score, dataset, options
     ("folder", "detector", "cause"),
     [
         ("scans", "my_detectors:short", "one number for each"),
+        ("scans", "math:sqrt", "math:sqrt raised TypeError"),
         ("scans", "my_detectors:absent", "no function"),
         ("scans", "nowhere:f", "cannot be imported"),
         ("scans", "a b:c", "module:function"),

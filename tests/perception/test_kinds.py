@@ -5,7 +5,9 @@ import pytest
 from scipy.spatial.distance import cdist
 
 import dentpick
+from dentpick.cell.config import DEFAULT_CELL
 from dentpick.cell.transforms import apply
+from dentpick.evaluation.episode import Episode, Simulator
 from dentpick.perception.defects.measurement import measure_defect
 from dentpick.perception.defects.residuals import measure_residuals
 from dentpick.perception.defects.surfaces import PrimitiveSurface
@@ -60,3 +62,12 @@ def test_a_rim_is_no_sign_of_a_noisy_strip(bench, part):
     sizes = {"length": 0.014, "width": 0.014, "rim_height": 0.0004}
     dented = part("cylinder", 0, 0.08, yaw=0.3, defect="dent", toward=FRONT, profile="pointed", **sizes)
     assert kinds_in(bench([dented]).camera.capture()) == ["dent"]
+
+
+@pytest.mark.parametrize(("seed", "index"), [(20270202, 435), (20270301, 35)])
+def test_a_scratch_that_is_seen_at_a_slant_is_not_called_a_dent(seed, index):
+    episode = Episode(Simulator(DEFAULT_CELL), seed, index)
+    parts = dentpick.inspect(episode.camera.capture()).parts
+    found = [defect.kind for part in parts for defect in part.defects]
+    true = [defect.kind for each in episode.scene.workpieces for defect in each.defects]
+    assert (found.count("dent"), "other" in found) == (true.count("dent"), True)

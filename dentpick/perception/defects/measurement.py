@@ -12,6 +12,7 @@ from dentpick.perception.defects.residuals import Residuals
 from dentpick.perception.parts import Defect
 
 WALL_SLOPE = 0.5  # taken for a wall whose foot is out of sight
+SHALLOW = 0.001
 WORST_BOWL = 3.0  # the misfit from which a dent is not round
 
 
@@ -36,6 +37,8 @@ def measure_defect(residuals: Residuals, members: Array) -> Defect:
     bowl = fit_bowl(residuals, members, seen_depth) if seen_depth > 4 * noise else None
     if bowl and bowl.misfit < WORST_BOWL:
         depth, is_hidden = max(bowl.depth, seen_depth - 2 * noise), is_hidden and not bowl.shows_middle
+    if is_hidden and depth < SHALLOW and outline.breadth < WIDEST_SCRATCH:
+        kind = "other"  # what shows of it is no wider or deeper than a scratch
     length = max(outline.diameter, outline.breadth)
     return Defect(kind, outline.center, depth, length, outline.breadth, points, depth_is_estimate=is_hidden)
 
