@@ -36,7 +36,7 @@ from dentpick.policies.workspace import Workspace
 from dentpick.training.supervised.rewording import rewordings
 
 WORDINGS = Path(__file__).parents[1] / "tests/policies/data/instructions/held_out.jsonl"
-STACK = "stack"
+STACKS = {"stack": CELL, "pointnet": CELL.replace(inspection={"detector": "pointnet"})}
 
 
 def unseen_wordings(path):
@@ -71,11 +71,11 @@ def questions_about(record, wordings):
 class Stack:
     lacks = ("mIoU",)  # the measures that do not apply
 
-    def __init__(self, scans, record):
+    def __init__(self, cell, scans, record):
         """Alone of the three it is told where the camera is, since it knows the bins only by their place."""
         self.view = record.views[0]
         scan = replace(scans[0], T_world_scan=self.view.T_world_camera)
-        self.workspace = Workspace.of(inspect(scan, CELL), CELL)
+        self.workspace = Workspace.of(inspect(scan, cell), cell)
 
     def answer(self, text, task):
         """Masks, rectangles and a centroid, of which a model may lack some. Then whether it would refuse."""
@@ -115,8 +115,8 @@ class FourViews:
 
 
 def contestant(name):
-    if name == STACK:
-        return Stack
+    if name in STACKS:
+        return partial(Stack, STACKS[name])
     model = load_model(name)
     model.senses.read.cache_clear()
     return partial(OneView if isinstance(model, Grasper) else FourViews, model)
@@ -144,6 +144,12 @@ def score_scene(names, wordings, scenario, seed, index):
                 model = build(scans, record)
             except InputError:  # the views could not be registered
                 model = None
+        for workpiece in record.workpieces if name in STACKS and model else ():
+            part = model.workspace.part_nearest(workpiece.solid.center)
+            marks = {
+                "defects found" if workpiece.defects else "sound parts rejected": part.verdict == "defective"
+            }
+            rows.append({"model": name, "scene": index, "text": "", "type": "part", "marks": marks})
         for question in questions:
             with stopwatch(seconds):
                 try:
@@ -156,9 +162,7 @@ def score_scene(names, wordings, scenario, seed, index):
             if question.part is None:
                 marks["absent refused" if question.named else "absent kind refused"] = float(refuses)
             else:
-                marks |= marks_of(
-                    getattr(build, "func", build), found, record, question.part, labels[question.part]
-                )
+                marks |= marks_of(build.func, found, record, question.part, labels[question.part])
             kind = "absent" if question.part is None else question.type
             rows.append({"model": name, "scene": index, "text": question.text, "type": kind, "marks": marks})
     return rows
@@ -197,7 +201,8 @@ def pick_in_scene(names, wordings, scenario, seed, index):
     for name in names:
         episode = Episode(simulator, seed, index, (text, task))  # which is judged by the wording's label
         episode.instruction = replace(episode.instruction, task=understood)
-        adviser = learned_adviser(None if name == STACK else name, text, understood)
+        adviser = learned_adviser(None if name in STACKS else name, text, understood)
+        episode.cell = STACKS.get(name, CELL)
         trial = record_of(episode, run_episode(episode, partial(advised_policy, adviser)))
         marks = {
             "picked": trial["success"],
@@ -220,11 +225,11 @@ def pick_in_scene(names, wordings, scenario, seed, index):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("models", nargs="*", default=[STACK, "geolang", "triangulang"])
+    parser.add_argument("models", nargs="*", default=[*STACKS, "geolang", "triangulang"])
     parser.add_argument("--scenes", type=int, default=200)
     parser.add_argument("--picks", type=int, default=200)
     parser.add_argument("--scenario", default="paper")
-    parser.add_argument("--seed", type=int, default=20270301)
+    parser.add_argument("--seed", type=int, default=20270303)
     parser.add_argument("--wordings", type=Path, default=WORDINGS)
     parser.add_argument("--workers", type=int)
     parser.add_argument("--rows", type=Path, help="a file for each question's marks")
@@ -237,7 +242,7 @@ def main():
         options.rows.write_text("".join(json.dumps(row) + "\n" for row in rows))
     for name in options.models:
         own = [row for row in rows if row["model"] == name]
-        print(f"\n{name}, simulated: {len({row['text'] for row in own})} wordings")
+        print(f"\n{name}, simulated: {len({row['text'] for row in own if row['text']})} wordings")
         print(" ", means([{k: v for k, v in row["marks"].items() if k != "ms"} for row in own]))
         print(
             f"  median {np.median([row['marks']['ms'] for row in own if 'ms' in row['marks']] or [0]):.0f} ms"
