@@ -42,6 +42,8 @@ class World:
         bullet.resetSimulation()
         bullet.setGravity(0, 0, -9.81)
         bullet.setPhysicsEngineParameter(
+            fixedTimeStep=STEP,  # a reset keeps the last, which would scale the first motor commands' force
+            numSubSteps=0,
             numSolverIterations=SOLVER_ITERATIONS,
             frictionERP=0.9,
             deterministicOverlappingPairs=1,

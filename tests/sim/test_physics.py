@@ -1,5 +1,6 @@
 import gc
 import math
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -121,3 +122,13 @@ def test_a_real_grippers_force_is_delivered_and_a_cone_does_not_creep_in_it(benc
     setup.world.wait(10)
     assert setup.gripper.state().force == pytest.approx(force * math.cos(math.atan(0.5)), rel=0.03)
     assert setup.world.solid(0).pose == pytest.approx(before, abs=0.005)
+
+
+def test_the_first_grip_in_a_new_world_has_the_force_asked(bench, part):
+    setup, cube = bench([]), part("cube", yaw=0)
+    setup.world.reset([replace(cube, solid=cube.solid.at(setup.world.tool_pose()))])
+    type(setup.arm)(setup.world)
+    setup.world.bullet.setGravity(0, 0, 0)
+    setup.gripper.close(20)
+    setup.world.wait(0.2)
+    assert setup.gripper.state().force == pytest.approx(20, abs=1)
