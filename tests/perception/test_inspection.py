@@ -3,7 +3,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from threadpoolctl import threadpool_limits
 
@@ -45,6 +45,9 @@ def test_scans_from_another_generator(outside_data, name):
 
 
 @settings(max_examples=20)
+@example("cylinder", 2.0, 0.0, 0.0, 0.0)  # its top is much nearer than its centre
+@example("cylinder", 2.0, 0.0, 12.0, 2.0)  # its side gives a few returns
+@example("cylinder", 2.0, 0.0, 14.0, 0.0)  # and here many, which the sensor's warp leans
 @given(
     st.sampled_from(SHAPES), st.floats(0.5, 2.0), st.floats(0, 3.2), st.floats(0, 55), st.floats(-180, 180)
 )

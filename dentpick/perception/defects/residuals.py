@@ -61,6 +61,13 @@ class Residuals:
     def edge_clearance(self) -> float:
         return _edge_clearance(self.surface, self.pitch)
 
+    @property
+    def judged_area(self) -> float:
+        """The pitch holds at the part's centre. Nearer the sensor, a point stands for less."""
+        rays = self.points[self.judged] - self.eye
+        shrinkage = np.einsum("ij,ij->i", rays, rays) / (self.eye @ self.eye)
+        return float((shrinkage / self.rays.facing[self.judged]).sum()) * self.pitch**2
+
     def around(self, members: Array, radius: float) -> Array:
         """The members, then the other points within a radius of any, as the sensor sees them."""
         return flood(self.buckets, members, radius, np.zeros_like(self.usable))
@@ -147,8 +154,10 @@ def _without_form_error(
     depths, bulk = rays.depths.copy(), 2.5 * spread(some(rays.depths[judged], 500)) + FORM_ERROR
     skew = OUT_OF_SQUARE * surface.bounds.size.max()
     # Only a steep face needs levelling: the sensor sees all of it within one window of the local mean.
-    steep = np.bincount(faces[open_face & (rays.facing < STEEP)]) if surface.flat_faces else np.empty(0)
-    for face in np.flatnonzero(steep[: surface.flat_faces] > 40):
+    # A curved one is steep at its outline, which does not count.
+    counts = np.bincount(faces[open_face], minlength=3)
+    steep = np.bincount(faces[open_face & (rays.facing < STEEP)], minlength=3)
+    for face in np.flatnonzero((steep > 40) & ((np.arange(3) < surface.flat_faces) | (steep > 0.9 * counts))):
         own = np.flatnonzero(open_face & (faces == face))
         sample = some(own[np.abs(depths[own]) < bulk + skew], 300)
         if len(sample) > 40:

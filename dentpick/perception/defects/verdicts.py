@@ -79,8 +79,7 @@ def _judge(
         colouring = None if colors is None else Colouring(own, colors, marks, picture)
         flaws, glimpse = weigh_glimpses(flaws, found.blemishes, residuals, colouring, limits)
     certain = [flaw for flaw in flaws if flaw.is_certain]
-    judged_area = float((1 / residuals.rays.facing[residuals.judged]).sum()) * residuals.pitch**2
-    seen = min(1.0, judged_area / residuals.surface.area)
+    seen = min(1.0, residuals.judged_area / residuals.surface.area)
     strongest = max((flaw.significance for flaw in flaws), default=min(found.strongest, 0.95 * SIGNIFICANT))
     reason = ""
     if not certain:

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from dentpick.cell.arrays import Array
-from dentpick.cell.distance import BOX, CONE
+from dentpick.cell.distance import BOX, CONE, CYLINDER
 from dentpick.cell.solid import Solid
-from dentpick.cell.transforms import Z, apply, invert, rigid, rotation
+from dentpick.cell.transforms import Z, apply, invert, rigid, rotation, unit
 from dentpick.perception.separation.sighting import Sighting
 
 SIDES = np.array([-1, 1])
@@ -19,6 +19,7 @@ MARGIN = 0.003  # of a face, within which points may be its neighbour's
 TURNS = np.radians(np.linspace(-4, 4, 81))
 LEVEL = 0.97  # cosine within which a face is taken to rest on what is under it
 THINNEST = 0.002
+SECTORS = 16
 
 Closed = tuple[Solid, Array, Array]  # how far each side reaches from its centre, and which sides are open
 
@@ -70,6 +71,29 @@ def close_sides(solid: Solid, points: Array, tolerance: float, sighting: Sightin
     solid, reaches, open_sides = close(solid, local, heights, facing, tolerance, sighting)
     reaches = np.where(open_sides, np.maximum(reaches, THINNEST - reaches[:, ::-1]), reaches)
     return Extent(_with_sides(solid, reaches), open_sides)
+
+
+def to_its_rim(solid: Solid, points: Array, sighting: Sighting) -> Solid:
+    """A cylinder seen end on gives too few points on its side to fit, but its end's outline is sharp."""
+    if (
+        solid.form != CYLINDER
+        or abs(facing := unit(sighting.sensor - solid.center) @ solid.pose[:3, 2]) < LEVEL
+    ):
+        return solid
+    x, y, z = apply(invert(solid.pose), points).T
+    on_end = np.abs(z * np.sign(facing) - solid.size[2] / 2) < solid.edge_radius + sighting.tolerance
+    sectors = (np.arctan2(y[on_end], x[on_end]) % math.tau / math.tau * SECTORS).astype(int) % SECTORS
+    radial, counts = np.hypot(x[on_end], y[on_end]), np.bincount(sectors, minlength=SECTORS)
+    if counts.min() < 2:
+        return solid
+    reaches = radial[np.lexsort((radial, sectors))[counts.cumsum() - 2]]  # the farthest may be a flying pixel
+    bearings = (np.arange(SECTORS) + 0.5) * math.tau / SECTORS
+    terms = np.column_stack([np.cos(bearings), np.sin(bearings), np.ones(SECTORS)])
+    circle = np.linalg.lstsq(terms, reaches)[0]
+    if np.abs(terms @ circle - reaches).max() > sighting.pitch:  # some of it is hidden, or missing
+        return solid
+    size = np.array([2 * circle[2], 2 * circle[2], solid.size[2]])
+    return Solid(CYLINDER, size, solid.edge_radius, solid.pose @ rigid(position=(*circle[:2], 0)))
 
 
 def _close_box(

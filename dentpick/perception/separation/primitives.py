@@ -10,7 +10,7 @@ from dentpick.cell.arrays import Array
 from dentpick.cell.solid import Solid
 from dentpick.cell.transforms import unit
 from dentpick.perception.robust import some, spread
-from dentpick.perception.separation.extents import LEVEL, Extent, close_sides
+from dentpick.perception.separation.extents import LEVEL, Extent, close_sides, to_its_rim
 from dentpick.perception.separation.guesses import (
     disc_guesses,
     level_box_guesses,
@@ -50,6 +50,7 @@ def fit_any(points: Array, normals: Array, sighting: Sighting) -> Iterator[Exten
 def polish(solid: Solid, points: Array, sighting: Sighting) -> Extent:
     """Refit a solid that is nearly right, its edge radius too."""
     few, many = some(points, ROUGH_POINTS), some(points, FINE_POINTS)
+    solid = to_its_rim(solid, points, sighting)
     for sample in some(points, FINE_POINTS // 3), many:
         tolerance = max(4.5 * spread(solid.distance(few)), 0.00015)
         solid = refine(solid, sample, EVERYTHING, [tolerance] * 2)
