@@ -15,6 +15,7 @@ from dentpick.cli import (
     learning,
     networks,
     parse,
+    reproduce,
     runs,
     scans,
     shim,
@@ -30,7 +31,7 @@ app = typer.Typer(
 )
 for command in (
     *(demo.demo, trials.trials, scans.inspect, scans.plan, networks.locate, parse.parse, view.view),
-    *(datasets.dataset, datasets.score, learning.record, learning.train),
+    *(datasets.dataset, datasets.score, learning.record, learning.train, reproduce.reproduce),
     *(runs.run, runs.replay, commissioning.doctor, commissioning.calibrate, shim.build_shim),
 ):
     app.command()(command)

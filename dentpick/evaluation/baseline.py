@@ -10,6 +10,7 @@ from scipy.stats import binomtest, wilcoxon
 
 from dentpick.batches.journal import Record
 from dentpick.cell.errors import InputError
+from dentpick.evaluation.measures import holm
 
 ALPHA = 0.05  # for all the measures together
 SAME = "seed", "scenario", "instruction", "parts"  # settings without which two runs have no trials in common
@@ -75,12 +76,6 @@ def compare(before: Sequence[Record], after: Sequence[Record]) -> dict[str, Any]
         "measures": rows,
         "losses": [name for name, row in rows.items() if row["p"] is not None and row["p"] < ALPHA],
     }
-
-
-def holm(ps: Sequence[float]) -> list[float]:
-    order, adjusted = np.argsort(ps), np.empty(len(ps))
-    adjusted[order] = np.maximum.accumulate(np.sort(ps) * np.arange(len(ps), 0, -1))
-    return list(adjusted.clip(max=1).tolist())
 
 
 def _row(measure: Measure, pairs: list[tuple[Record, Record]]) -> Record | None:

@@ -79,6 +79,12 @@ def clear_tasks(
             yield task, satisfying
 
 
+def meant_beyond_argument(task: Task, workpieces: list[Workpiece], cell: Cell) -> tuple[int, ...]:
+    """For a task with no qualifier but a location."""
+    satisfying, clear = _satisfying(task, workpieces, seen_positions(workpieces, cell))
+    return satisfying if clear else ()
+
+
 def of_kind(task: Task, kind: str, cell: Cell) -> Task:
     return replace(task, name=kind) if kind in cell.parts else replace(task, shape=cast(Shape, kind))
 

@@ -1,6 +1,6 @@
 """Statistics of outcomes. Each is None where there is nothing to measure."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -30,3 +30,15 @@ def auroc(scores: Array, truth: Array) -> float | None:
         return None
     wins = mannwhitneyu(scores[truth], scores[~truth], method="asymptotic").statistic
     return float(wins / truth.sum() / (~truth).sum())
+
+
+def mcnemar(first: Array, second: Array) -> float:
+    """The exact, two-sided p that paired outcomes differ by chance."""
+    differing = np.count_nonzero(first != second)
+    return float(binomtest(np.count_nonzero(first & ~second), differing).pvalue) if differing else 1.0
+
+
+def holm(ps: Sequence[float]) -> list[float]:
+    from statsmodels.stats.multitest import multipletests  # late: it imports pandas
+
+    return list(multipletests(ps, method="holm")[1].tolist()) if ps else []

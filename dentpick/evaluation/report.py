@@ -4,7 +4,7 @@ import base64
 from pathlib import Path
 from typing import Any
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined, Template
 
 from dentpick.batches.journal import Record
 
@@ -28,16 +28,22 @@ RATES = {
 }
 
 
+def template(package: str) -> Template:
+    """A package's report.html, which extends the page that all reports share."""
+    loader = ChoiceLoader([PackageLoader(each, ".") for each in (package, "dentpick.evaluation")])
+    return Environment(loader=loader, autoescape=True, undefined=StrictUndefined).get_template("report.html")
+
+
 def render_report(summary: dict[str, Any], records: list[Record], folder: Path, replay: str | None) -> str:
     """`replay` is the command, if there is one, that reruns a trial once its index is added."""
-    environment = Environment(
-        loader=PackageLoader("dentpick.evaluation", "."), autoescape=True, undefined=StrictUndefined
-    )
-    environment.filters["base64"] = lambda name: base64.b64encode((folder / name).read_bytes()).decode()
     failures = {
         cause: [record for record in records if record["cause"] == cause][:SHOWN_OF_A_CAUSE]
         for cause in summary["failures"]
     }
-    return environment.get_template("report.html").render(
-        summary=summary, rates=RATES, failures=failures, replay=replay
+    return template("dentpick.evaluation").render(
+        summary=summary,
+        rates=RATES,
+        failures=failures,
+        replay=replay,
+        base64=lambda name: base64.b64encode((folder / name).read_bytes()).decode(),
     )

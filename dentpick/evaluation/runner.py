@@ -43,6 +43,11 @@ class Run:
         return is_job(parse(self.text, cell), cell) if self.text else looks_again(cell)
 
 
+def simulator_for(cell: Cell, scenario: str) -> Simulator:
+    """The one that this process keeps."""
+    return _simulator(cell.model_dump_json(), scenario)
+
+
 @lru_cache(maxsize=1)
 def _simulator(cell_json: str, scenario: str) -> Simulator:
     return Simulator(Cell.model_validate_json(cell_json), scenario)
@@ -50,9 +55,7 @@ def _simulator(cell_json: str, scenario: str) -> Simulator:
 
 def run_trial(run: Run, index: int, function: str | None = None, model: str | None = None) -> Item:
     """A single pick may be left to a user's `function`, or to a learned `model`."""
-    episode = Episode(
-        _simulator(run.cell.model_dump_json(), run.scenario), run.seed, index, run.text, run.parts
-    )
+    episode = Episode(simulator_for(run.cell, run.scenario), run.seed, index, run.text, run.parts)
     if episode.is_job:
         job, record = run_job_episode(episode)
         first_pick = job.picks[0] if job.picks else None

@@ -136,14 +136,20 @@ def damaged_in_view(
         for i, size in hidden.items():
             for _ in range(200):
                 workpieces[i] = _with_defect(sound[i], size, rng)
-                if not _faces_away(workpieces[i], stage):
+                if not faces_away(workpieces[i], stage):
                     break
                 redrawn.add(i)
-        frame = stage.render(Prop(w.mesh, w.solid.pose, w.color, i + 1) for i, w in enumerate(workpieces))
-        pixels = np.bincount(frame.instances[frame.defects > 0], minlength=len(sound) + 1)
-        hidden = {i: size for i, size in enumerate(sizes) if size and pixels[i + 1] < VISIBLE_PIXELS}
+        shown = defects_in_view(workpieces, stage)
+        hidden = {i: size for i, size in enumerate(sizes) if size and not shown[i]}
         redrawn |= set(hidden)
     return None
+
+
+def defects_in_view(workpieces: list[Workpiece], stage: Stage) -> list[bool]:
+    """True of a sound part."""
+    frame = stage.render(Prop(w.mesh, w.solid.pose, w.color, i + 1) for i, w in enumerate(workpieces))
+    pixels = np.bincount(frame.instances[frame.defects > 0], minlength=len(workpieces) + 1)
+    return [not each.defects or pixels[i] >= VISIBLE_PIXELS for i, each in enumerate(workpieces, 1)]
 
 
 def _with_defect(sound: Workpiece, size: DefectSize, rng: np.random.Generator) -> Workpiece:
@@ -158,7 +164,7 @@ def _with_defect(sound: Workpiece, size: DefectSize, rng: np.random.Generator) -
     )
 
 
-def _faces_away(workpiece: Workpiece, stage: Stage) -> bool:
+def faces_away(workpiece: Workpiece, stage: Stage) -> bool:
     """Spares cutting and drawing a defect that is wholly on the far side."""
     points = apply(workpiece.solid.pose, workpiece.defects[0].footprint(0.002))
     _, normals = workpiece.solid.distance_and_normal(points)

@@ -24,7 +24,7 @@ def record_of(episode: Episode, outcome: Outcome) -> Record:
     found = first.workspace.parts if first.workspace else []
     best = first.choices[0].part if first.choices else next(iter(first.wanted), None)
     chosen = next(
-        (i for i, w in enumerate(workpieces) if best and _found(w.solid.center, found) is best), None
+        (i for i, w in enumerate(workpieces) if best and part_found_at(w.solid.center, found) is best), None
     )
     success = episode.succeeded() if satisfying else not (outcome.tries or outcome.cleared)
     return record_from_truth(episode, None if success else _cause(episode, outcome), chosen) | {
@@ -81,7 +81,7 @@ def part_records(episode: Episode, found: list[Part]) -> list[Record]:
     """Each true part beside what was made of it. `found` is in the world frame."""
     records = []
     for i, workpiece in enumerate(episode.scene.workpieces):
-        part = _found(workpiece.solid.center, found)
+        part = part_found_at(workpiece.solid.center, found)
         records.append(
             {
                 "shape": workpiece.shape,
@@ -95,7 +95,7 @@ def part_records(episode: Episode, found: list[Part]) -> list[Record]:
     return records
 
 
-def _found(center: np.ndarray, parts: list[Part]) -> Part | None:
+def part_found_at(center: np.ndarray, parts: list[Part]) -> Part | None:
     return next((part for part in parts if np.linalg.norm(part.center - center) < FOUND_WITHIN), None)
 
 

@@ -1,5 +1,6 @@
 """The whole inspection of one scan."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -11,7 +12,7 @@ from dentpick.cell.errors import InputError
 from dentpick.cell.scan import Scan
 from dentpick.cell.transforms import apply, invert
 from dentpick.perception.defects.blind_pixels import Picture
-from dentpick.perception.defects.detectors import examine
+from dentpick.perception.defects.detectors import Judge, examine
 from dentpick.perception.lone_surface import PLAINLY_CURVED, backdrop_of, carries_something, curvedness
 from dentpick.perception.parts import Instance, Part
 from dentpick.perception.robust import some
@@ -21,6 +22,9 @@ from dentpick.perception.sunken import with_sunken_points
 from dentpick.perception.surroundings import FieldOfView, calibration_of, on_structure
 from dentpick.perception.table import Table, find_table, inside
 from dentpick.perception.viewpoint import with_sensor_located
+
+Separator = Callable[[Array, Array, Table], tuple[list[Instance], Array]]
+"""From the raised points and their indices in the scan: the parts, and which other points are debris."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,14 +81,25 @@ def inspect(scan: Scan, cell: Cell = DEFAULT_CELL) -> Inspection:
     return alone if alone and (curved >= 1 or alone.parts[0].defects) else found
 
 
-def _inspect_table(table: Table, cell: Cell) -> Inspection:
+def inspect_with(separator: Separator | None, judge: Judge | None, scan: Scan, cell: Cell) -> Inspection:
+    """Of a scan that shows a table, with either stage swapped for another."""
+    return _inspect_table(
+        find_table(with_sensor_located(scan), cell.inspection.region), cell, separator, judge
+    )
+
+
+def _inspect_table(
+    table: Table, cell: Cell, separator: Separator | None = None, judge: Judge | None = None
+) -> Inspection:
     scan, T_scan_table = table.scan, invert(table.T_table_scan)
     indices, points = table.raised(scan.points)
     if (T_world_scan := calibration_of(scan, cell.camera)) is not None:
         known = on_structure(points, T_world_scan @ T_scan_table, cell)
         indices, points = (indices[~known], points[~known]) if known.any() else (indices, points)
     sensor = table.sensor
-    instances, debris = _find_instances(points, table, cell)
+    instances, debris = (
+        separator(points, indices, table) if separator else _find_instances(points, table, cell)
+    )
     instances.sort(key=lambda found: found.solid.center[0] / np.linalg.norm(found.solid.center - sensor))
     view = FieldOfView(scan)
     parts = [_part(id, instance, indices, points) for id, instance in enumerate(instances, 1)]
@@ -96,11 +111,16 @@ def _inspect_table(table: Table, cell: Cell) -> Inspection:
     ]
     parts = [with_sunken_points(part, table) if part.has_surface else part for part in parts]
     picture = Picture.of(scan, table.T_table_scan, parts)
+    parts = (
+        [judge(part, sensor) for part in parts]
+        if judge
+        else examine(parts, sensor, scan.colors, cell, picture=picture)
+    )
     parts = [
         replace(part, verdict="unsure", reason="it runs out of the picture")
         if part.id in cut_off and not part.defects
         else part
-        for part in examine(parts, sensor, scan.colors, cell, picture=picture)
+        for part in parts
     ]
     return Inspection(
         [part.moved(T_scan_table) for part in parts], table, apply(T_scan_table, points[debris]), scan

@@ -8,6 +8,7 @@ import numpy as np
 from dentpick.cell.arrays import Array, inlined, kernel
 from dentpick.cell.distance import to_local
 from dentpick.cell.transforms import frame_with_z, rigid
+from dentpick.perception.robust import some
 
 MOST_CELLS = 2000  # along either side, when counting points
 
@@ -41,6 +42,10 @@ def _in_cone(points: Array, apex: Array, axis: Array, radius: float) -> Array:
         along = x * axis[0] + y * axis[1] + z * axis[2]
         inside[i] = along * abs(along) > reach * (x * x + y * y + z * z)
     return inside
+
+
+def pitch_of(points: Array, sensor: Array) -> float:
+    return point_pitch(flatten(points, sensor, some(points, 100).mean(axis=0)))
 
 
 def point_pitch(flat: Array) -> float:

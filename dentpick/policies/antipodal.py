@@ -52,7 +52,28 @@ def _free_form_pinches(
     return Pinches(*(field[keep] for field in (poses, extremes.sum(axis=1), alignment, cover, contacts)))
 
 
+def pinches_at(solid: Solid, gripper: GripperConfig, poses: Array) -> Pinches:
+    """All at which both pads meet the solid, however poorly. Off its centre, the fingers open wider."""
+    half_widths, alignment, cover, touches = _touches(solid, gripper, poses)
+    fields = (
+        poses,
+        2 * half_widths.max(axis=0),
+        alignment.min(axis=0),
+        cover.mean(axis=0),
+        touches.mean(axis=0),
+    )
+    return Pinches(*(field[cover.min(axis=0) > 0] for field in fields))
+
+
 def _primitive_pinches(solid: Solid, gripper: GripperConfig, poses: Array) -> Pinches:
+    half_widths, alignment, cover, touches = _touches(solid, gripper, poses)
+    keep = (alignment.min(axis=0) > LEAST_ALIGNMENT) & (cover.min(axis=0) > 0.4)
+    fields = poses, half_widths.sum(axis=0), alignment.min(axis=0), cover.mean(axis=0), touches.mean(axis=0)
+    return Pinches(*(field[keep] for field in fields))
+
+
+def _touches(solid: Solid, gripper: GripperConfig, poses: Array) -> tuple[Array, ...]:
+    """For each pad and pose: how far out it stops, its alignment, its cover, and where it touches."""
     reach = float(solid.size.max())
     pad = np.column_stack([np.full(len(PAD_GRID), reach), PAD_GRID * (gripper.pad_width, gripper.pad_length)])
     sides = []
@@ -68,10 +89,7 @@ def _primitive_pinches(solid: Solid, gripper: GripperConfig, poses: Array) -> Pi
         touch += first[:, None] * inward[:, 0]
         alignment = -(solid.distance_and_normal(touch)[1] * inward[:, 0]).sum(axis=1)
         sides.append((reach - first, alignment, np.isfinite(runs).mean(axis=1), touch))
-    half_widths, alignment, cover, touches = (np.array(each) for each in zip(*sides, strict=True))
-    keep = (alignment.min(axis=0) > LEAST_ALIGNMENT) & (cover.min(axis=0) > 0.4)
-    fields = poses, half_widths.sum(axis=0), alignment.min(axis=0), cover.mean(axis=0), touches.mean(axis=0)
-    return Pinches(*(field[keep] for field in fields))
+    return tuple(np.array(each) for each in zip(*sides, strict=True))
 
 
 def _tool_poses(centers: Array, closings: Array, tilts: Array) -> Array:

@@ -20,7 +20,6 @@ Result = Literal["done", "moved", "force", "empty", "slip", "dropped"]
 Phase = Literal["planned", "descending", "lifted", "delivered"]
 Observer = Callable[[Phase, Route], None]
 
-WIDTH_TOLERANCE = 0.005  # between the width planned and the width gripped
 FALL = 0.035  # pads that lose a part this far above its top did not just slide off it
 STILL = 0.002  # a part that seems to have moved less than this has not
 
@@ -98,7 +97,7 @@ class Attempt:
         state = gripper.state()
         if self._force_alarm():
             return "force"
-        if not state.contact or abs(state.width - route.grasp.width) > WIDTH_TOLERANCE:
+        if not state.contact or abs(state.width - route.grasp.width) > route.grasp.width_tolerance:
             return "empty"
         self._grip = grip = Grip(self._devices, self._opening)
         if arm.move_linear(route.lift, self._speed, grip.is_slipping) and not grip.is_slipping():

@@ -1,6 +1,7 @@
 """Ranking the grasps on one part, by the paper's equations 15 to 17."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -44,6 +45,7 @@ class Grasp:
     defect_gap: float = math.inf  # from the nearer pad to the nearest detected defect
     jaw_room: float = JAW_ROOM
     may_rub: bool = False  # whether the part may be drawn straight up from between others
+    width_tolerance: float = 0.005  # fingers that stop farther than this from `width` have missed
 
     def moved(self, T: Array) -> "Grasp":
         return replace(self, pose=T @ self.pose)
@@ -67,6 +69,9 @@ class Grasp:
 class GraspSet:
     grasps: list[Grasp]  # best first
     reach: float  # share of the collision-free candidates that the arm can reach
+
+
+Grasper = Callable[[Part, Workspace], GraspSet]
 
 
 def opening_for(width: Array | float, gripper: GripperConfig, jaw_room: float) -> Array:
@@ -109,9 +114,15 @@ def _rank(
     jaw_room: float = JAW_ROOM,
     squeezes: Squeezes | None = None,
 ) -> GraspSet:
-    gripper = workspace.cell.gripper
-    pinches = find_pinches(part, gripper, tilts, workspace.sensor, squeezes)
-    poses, widths = pinches.poses, pinches.widths
+    pinches = find_pinches(part, workspace.cell.gripper, tilts, workspace.sensor, squeezes)
+    return checked_grasps(pinches, part, workspace, jaw_room)
+
+
+def checked_grasps(
+    pinches: Pinches, part: Part, workspace: Workspace, jaw_room: float = JAW_ROOM
+) -> GraspSet:
+    """Those that are clear and can be reached, scored."""
+    gripper, poses, widths = workspace.cell.gripper, pinches.poses, pinches.widths
     if not len(poses):
         return GraspSet([], 0.0)
     at_grasp, on_approach = _clearances(pinches, part, workspace, jaw_room)

@@ -1,6 +1,7 @@
 """Which part a task means: hard filters first, then the paper's equations 7 to 10 rank what is left."""
 
 import math
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -11,14 +12,13 @@ from dentpick.cell.task import Relation, Task
 from dentpick.perception.parts import Part
 from dentpick.policies.attributes import Answer, Naming, all_of, doubt_about, has_attributes
 from dentpick.policies.attributes import is_in_condition as is_in_condition
-from dentpick.policies.grasps import Grasp, GraspSet, rank_grasps
+from dentpick.policies.grasps import Grasp, Grasper, GraspSet
 from dentpick.policies.locations import apparent_positions, is_clearly_elsewhere, lie_in, remoteness
 from dentpick.policies.rankings import Ranking, ranking_for
 from dentpick.policies.relations import TO_ANY_ANCHOR, is_related
-from dentpick.policies.squeeze_lines import Squeezes
 from dentpick.policies.workspace import Workspace
 
-SEMANTIC_WEIGHT, GEOMETRIC_WEIGHT, EXECUTION_WEIGHT = 1.5, 2.0, 1.0
+EXPONENTS = {"shape": 1.5, "location": 1.5, "defect": 2.0, "geometry": 2.0, "reach": 1.0, "safety": 1.0}
 LOWEST_TERM = 1e-3
 AMPLE_REACH = 0.5  # reaching this share of a part's grasps is as good as reaching all
 
@@ -153,21 +153,14 @@ def _ranked(
     return chosen
 
 
-def rank_parts(
-    parts: list[Part], task: Task, workspace: Workspace, squeezes: Squeezes | None = None
-) -> list[Choice]:
+def rank_parts(parts: list[Part], task: Task, workspace: Workspace, grasper: Grasper) -> list[Choice]:
     """Best first, leaving out parts with no grasp."""
-    grasp_sets = [rank_grasps(part, workspace, squeezes) for part in parts]
-    choices = [
-        Choice(part, grasp_set.grasps, _scores(part, grasp_set, task, workspace))
-        for part, grasp_set in zip(parts, grasp_sets, strict=True)
-        if grasp_set.grasps
-    ]
-    return sorted(choices, key=lambda choice: -choice.scores["total"])
+    choices = [choice_of(part, grasper(part, workspace), task, workspace) for part in parts]
+    return sorted((each for each in choices if each.grasps), key=lambda choice: -choice.scores["total"])
 
 
-def _scores(part: Part, grasp_set: GraspSet, task: Task, workspace: Workspace) -> dict[str, float]:
-    best, location = grasp_set.grasps[0].scores, 1.0
+def choice_of(part: Part, grasp_set: GraspSet, task: Task, workspace: Workspace) -> Choice:
+    best, location = grasp_set.grasps[0].scores if grasp_set.grasps else defaultdict(float), 1.0
     if task.location:
         positions = apparent_positions(workspace)
         distances = remoteness(positions, task.location)
@@ -181,10 +174,9 @@ def _scores(part: Part, grasp_set: GraspSet, task: Task, workspace: Workspace) -
         "reach": grasp_set.reach / AMPLE_REACH,
         "safety": best["safe"],
     }
-    s = {name: min(max(term, LOWEST_TERM), 1.0) for name, term in terms.items()}
-    s["total"] = (
-        (s["shape"] * s["location"]) ** SEMANTIC_WEIGHT
-        * (s["defect"] * s["geometry"]) ** GEOMETRIC_WEIGHT
-        * (s["reach"] * s["safety"]) ** EXECUTION_WEIGHT
-    )
-    return s
+    terms = {name: min(max(term, LOWEST_TERM), 1.0) for name, term in terms.items()}
+    return Choice(part, grasp_set.grasps, terms | {"total": total_of(terms)})
+
+
+def total_of(terms: dict[str, float]) -> float:
+    return math.prod(term ** EXPONENTS[name] for name, term in terms.items())

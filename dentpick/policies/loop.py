@@ -72,7 +72,7 @@ def pick(
             return finish("failed", f"a different part now seems to be the {task.describe_target()}")
         choices = _reranked([choice for choice in plan.choices if choice.part in wanted], tries)
         route, record = route_to(choices, task, plan.workspace), tries
-        if route is None and len(cleared) < MOST_CLEARED:
+        if route is None and plan.may_clear and len(cleared) < MOST_CLEARED:
             failed = [tried.route.grasp for tried in failures if tried.result != "moved"]
             route, record = route_aside(wanted, plan.workspace, failed), cleared
         if route is None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any, Literal
 
@@ -14,7 +15,7 @@ from dentpick.perception.inspection import inspect
 from dentpick.perception.parts import Part
 from dentpick.policies.advice import Advice, Adviser, confirmed, learned_adviser
 from dentpick.policies.blockers import burdens, is_free
-from dentpick.policies.grasps import Grasp
+from dentpick.policies.grasps import Grasp, Grasper, rank_grasps
 from dentpick.policies.grounding import Choice, matching_parts, rank_parts
 from dentpick.policies.language import parse
 from dentpick.policies.routes import Route, first_route
@@ -31,9 +32,8 @@ class Plan:
     message: str = ""
     choices: list[Choice] = field(default_factory=list, repr=False)
     workspace: Workspace | None = field(default=None, repr=False)
-    wanted: list[Part] = field(
-        default_factory=list, repr=False
-    )  # all that satisfy the task, with a grasp or none
+    wanted: list[Part] = field(default_factory=list, repr=False)  # all that satisfy the task, grasp or none
+    may_clear: bool = field(default=True, repr=False)  # whether other parts may be moved out of the way
 
     def __post_init__(self) -> None:
         if not self.wanted:
@@ -80,17 +80,22 @@ def advised_policy(adviser: Adviser | None, scan: Scan, task: Task, cell: Cell) 
         return Plan(
             "no_match", "the scan shows one surface and no table: it can be inspected, but not picked from"
         )
-    workspace = Workspace.of(inspection, cell)
+    return plan_in(Workspace.of(inspection, cell), task, adviser)
+
+
+def plan_in(
+    workspace: Workspace, task: Task, adviser: Adviser | None = None, grasper: Grasper = rank_grasps
+) -> Plan:
     advice = Advice(*matching_parts(task, workspace))
     if adviser:
         advice = confirmed(adviser, task, workspace, advice.parts)
     if not (parts := advice.parts):
         return Plan("no_match", advice.reason, workspace=workspace)
-    if workspace.calibrated and task.place and task.place not in cell.places:
+    if workspace.calibrated and task.place and task.place not in workspace.cell.places:
         return Plan("no_grasp", f'the cell has no place named "{task.place}"', workspace=workspace)
-    choices = rank_parts(
-        [part for part in parts if is_free(part, workspace)], task, workspace, advice.squeezes
-    )
+    if advice.squeezes:
+        grasper = partial(rank_grasps, squeezes=advice.squeezes)
+    choices = rank_parts([part for part in parts if is_free(part, workspace)], task, workspace, grasper)
     if not choices:
         return Plan("no_grasp", _why_no_grasp(parts, task, workspace), [], workspace, parts)
     return Plan("ok", "", choices, workspace, parts)

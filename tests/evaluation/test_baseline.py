@@ -6,7 +6,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from dentpick.evaluation.baseline import compare, holm
+from dentpick.evaluation.baseline import compare
+from dentpick.evaluation.measures import holm
 from dentpick.real.records.layout import save_scan
 
 EXAMPLE = Path(__file__).parents[2] / "examples/test_cell.py"

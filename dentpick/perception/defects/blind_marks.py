@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse.csgraph import connected_components
 from scipy.spatial.distance import cdist
 
 from dentpick.cell.arrays import Array
@@ -12,6 +11,7 @@ from dentpick.perception.defects.blind_pixels import Picture, Pixels
 from dentpick.perception.defects.marks import CONTRAST, FEWEST_POINTS, QUIETEST, brightness_of
 from dentpick.perception.defects.residuals import SELDOM_RETURNS, Residuals
 from dentpick.perception.robust import median, some, spread
+from dentpick.perception.separation.clusters import components
 
 SAME_SHADE = 0.95  # cosine between normals
 # In grey levels. A sound steep side is itself a dark line between the top and the table.
@@ -98,8 +98,8 @@ def _groups(entries: Array, residuals: Residuals) -> list[Array]:
     """Masks of those that lie together in the view, if they are a defect's size."""
     seen = unit(entries - residuals.eye) * np.linalg.norm(residuals.eye)
     gaps = cdist(seen, seen)
-    count, labels = connected_components(gaps < LINK * residuals.unit)
-    groups = [labels == label for label in range(count)]
+    labels = components(len(gaps), *np.nonzero(gaps < LINK * residuals.unit))
+    groups = [labels == label for label in np.unique(labels)]
     longest = min(LONGEST, LONGEST_SHARE * residuals.surface.bounds.size.max())
     return [
         group for group in groups if group.sum() >= FEWEST_POINTS and gaps[group][:, group].max() < longest

@@ -23,6 +23,25 @@ Scale = tuple["KDTree", Array]  # voxels, and their cues at one radius
 
 def five_cues(points: Array, sensor: Array, radius: float) -> Array:
     """5×N, in the order of `NAMES`. Each runs from 0 to 1 between its 5th and 95th percentiles."""
+    cues = raw_cues(points, sensor, radius)
+    low, high = np.percentile(cues, [5, 95], axis=1, keepdims=True)
+    return np.asarray(np.clip((cues - low) / (high - low + 1e-12), 0, 1))
+
+
+def raw_cues(points: Array, sensor: Array, radius: float) -> Array:
+    count, middles, spreads, normals = local_frames(points, sensor, radius)
+    cues = np.empty((5, len(points)))
+    cues[0], cues[4] = spreads[:, 0] / (spreads.sum(axis=1) + 1e-15), np.abs(count - np.median(count))
+    for own, i, k in _neighbourhoods(points, radius):
+        normal = normals[own][i]
+        heights = np.einsum("ij,ij->i", normal, points[k] - middles[own][i])
+        agreement = np.abs(np.einsum("ij,ij->i", normal, normals[k]))
+        cues[1:4, own] = _means(i, np.array([1 - agreement, np.abs(heights), np.maximum(-heights, 0)]))
+    return cues
+
+
+def local_frames(points: Array, sensor: Array, radius: float) -> tuple[Array, Array, Array, Array]:
+    """Of each point's neighbours: their count, centroid, variances from the least up, and normal."""
     count, middles, covariances = np.empty(len(points)), np.empty_like(points), np.empty((len(points), 3, 3))
     for own, i, k in _neighbourhoods(points, radius):
         count[own] = np.bincount(i)
@@ -32,15 +51,7 @@ def five_cues(points: Array, sensor: Array, radius: float) -> Array:
         middles[own], covariances[own] = points[own] + shift.T, (moments - shift[:, None] * shift).T
     spreads, axes = np.linalg.eigh(covariances)
     normals = axes[..., 0] * np.copysign(1, (axes[..., 0] * (sensor - points)).sum(axis=1, keepdims=True))
-    cues = np.empty((5, len(points)))
-    cues[0], cues[4] = spreads[:, 0] / (spreads.sum(axis=1) + 1e-15), np.abs(count - np.median(count))
-    for own, i, k in _neighbourhoods(points, radius):
-        normal = normals[own][i]
-        heights = np.einsum("ij,ij->i", normal, points[k] - middles[own][i])
-        agreement = np.abs(np.einsum("ij,ij->i", normal, normals[k]))
-        cues[1:4, own] = _means(i, np.array([1 - agreement, np.abs(heights), np.maximum(-heights, 0)]))
-    low, high = np.percentile(cues, [5, 95], axis=1, keepdims=True)
-    return np.asarray(np.clip((cues - low) / (high - low + 1e-12), 0, 1))
+    return count, middles, spreads, normals
 
 
 def strongest(by_radius: list[Array]) -> dict[str, float]:

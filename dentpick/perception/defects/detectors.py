@@ -1,5 +1,7 @@
 """The defect detectors, behind one interface."""
 
+from collections.abc import Callable
+
 from dentpick.cell.arrays import Array
 from dentpick.cell.config import Cell
 from dentpick.perception.defects.blind_pixels import Picture
@@ -9,6 +11,8 @@ from dentpick.perception.defects.verdicts import judge_parts
 from dentpick.perception.freeform.fractures import with_fractures
 from dentpick.perception.parts import Part
 from dentpick.perception.references.judgement import with_departures
+
+Judge = Callable[[Part, Array], Part]  # given the sensor's position
 
 
 def examine(

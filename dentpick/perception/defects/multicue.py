@@ -20,10 +20,14 @@ def judge_by_cues(part: Part, sensor: Array) -> Part:
         return replace(part, reason="too little of it is in view")
     cues = [five_cues(voxels, sensor, radius) for radius in RADII]
     response = np.mean(cues, axis=1).max(axis=0)
-    score, defect = float(np.average(response, weights=np.exp(TEMPERATURE * response))), None
+    score, defect = softmax_mean(response), None
     if score > THRESHOLD:
         patch = strongest_patch(voxels, response, THRESHOLD)
         defect = replace(
             defect_over(voxels[patch], sensor), cues=strongest([each[:, patch] for each in cues])
         )
     return judged_whole(part, score, defect, response[voxel_of])
+
+
+def softmax_mean(response: Array) -> float:
+    return float(np.average(response, weights=np.exp(TEMPERATURE * response)))

@@ -4,8 +4,6 @@ from dataclasses import dataclass, replace
 from typing import Final
 
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
 from dentpick.cell.arrays import Array
@@ -14,6 +12,7 @@ from dentpick.perception.freeform.courses import length_of, raggedness, wander
 from dentpick.perception.freeform.roughness import POINTS_A_WINDOW, WINDOW, Windows
 from dentpick.perception.parts import Defect, Part
 from dentpick.perception.robust import some
+from dentpick.perception.separation.clusters import components
 
 FEWEST_POINTS, MOST_POINTS = 2000, 150_000
 ROUGH, ROUGH_IF_MOTTLED, PLAINLY_ROUGH, MOTTLED = 1.5, 1.25, 2.0, 3.0
@@ -66,8 +65,7 @@ def _zones(windows: Windows) -> list[Array]:
     if not SHORTEST <= len(rough) < MOST_ROUGH * len(bar):
         return []
     pairs = KDTree(windows.centers[rough]).query_pairs(FRINGE * windows.radius, output_type="ndarray")
-    links = coo_array((np.ones(len(pairs)), tuple(pairs.T)), shape=(len(rough),) * 2)
-    numbers = connected_components(links, directed=False)[1]
+    numbers = components(len(rough), *pairs.T) - 1
     seeded = np.bincount(numbers, windows.roughness[rough] > PLAINLY_ROUGH) >= SHORTEST
     return [
         zone

@@ -1,8 +1,6 @@
 """Metal too much or too little: burrs, missing holes, chips and wrong sizes. Dents are the detector's."""
 
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
 from dentpick.cell.arrays import Array
@@ -12,7 +10,7 @@ from dentpick.perception.references.alignment import EDGE_LOSS, Placement
 from dentpick.perception.references.sightlines import Sightlines
 from dentpick.perception.references.surface import MeshSurface
 from dentpick.perception.robust import some
-from dentpick.perception.separation.clusters import groups
+from dentpick.perception.separation.clusters import components, groups
 from dentpick.perception.separation.sighting import Sighting
 
 FEWEST_WITNESSES, SMALLEST_AREA = 5, 2e-6
@@ -142,8 +140,7 @@ def _clumps(points: Array, link: float) -> list[Array]:
         return []
     gaps, neighbours = KDTree(points).query(points, 8, distance_upper_bound=link)
     own, slot = np.nonzero(np.isfinite(gaps))
-    links = coo_array((np.ones(len(own), bool), (own, neighbours[own, slot])), (len(points),) * 2)
-    return groups(connected_components(links, directed=False)[1] + 1)
+    return groups(components(len(points), own, neighbours[own, slot]))
 
 
 def _measured(points: Array, depths: Array, pitch: float, departure: Departure) -> Defect:

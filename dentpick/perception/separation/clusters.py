@@ -33,25 +33,37 @@ def groups(labels: Array) -> list[Array]:
 
 
 @kernel
+def components(count: int, first: Array, second: Array) -> Array:
+    """A label for each node, from 1 up in order of appearance. Each first is linked to its second."""
+    parents, labels, used = np.arange(count), np.zeros(count, np.int32), 0
+    for k in range(len(first)):
+        a, b = _root(parents, first[k]), _root(parents, second[k])
+        parents[max(a, b)] = min(a, b)
+    for node in range(count):
+        root = _root(parents, node)
+        used += root == node
+        labels[node] = used if root == node else labels[root]
+    return labels
+
+
+@kernel
 def _label_solid_voxels(keys: Array, counts: Array, least: float, steps: Array) -> Array:
     """One label for each connected set of voxels with enough points around them; 0 for the others."""
-    pairs, paired, around = np.empty((len(steps) * len(keys), 2), np.int32), 0, counts.copy()
+    pairs, paired, around = np.empty((2, len(steps) * len(keys)), np.int64), 0, counts.copy()
     for step in steps:
         b = 0
         for a in range(len(keys)):  # the keys are sorted, so their neighbours come in order too
             while b < len(keys) - 1 and keys[b] < keys[a] + step:
                 b += 1
             if keys[b] == keys[a] + step:
-                pairs[paired, 0], pairs[paired, 1], paired = a, b, paired + 1
+                pairs[0, paired], pairs[1, paired], paired = a, b, paired + 1
                 around[a] += counts[b]
                 around[b] += counts[a]
-    parents, labels = np.arange(len(keys)), np.zeros(len(keys), np.int32)
+    linked = 0
     for k in range(paired):
-        if min(around[pairs[k, 0]], around[pairs[k, 1]]) >= least:
-            parents[_root(parents, pairs[k, 0])] = _root(parents, pairs[k, 1])
-    for a in range(len(keys)):
-        labels[a] = _root(parents, a) + 1 if around[a] >= least else 0
-    return labels
+        pairs[0, linked], pairs[1, linked] = pairs[0, k], pairs[1, k]
+        linked += min(around[pairs[0, k]], around[pairs[1, k]]) >= least
+    return components(len(keys), pairs[0, :linked], pairs[1, :linked]) * (around >= least)
 
 
 @inlined

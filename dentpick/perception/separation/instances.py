@@ -20,7 +20,7 @@ from dentpick.perception.separation.hidden_sides import CUBE_RATIO, completed
 from dentpick.perception.separation.segments import is_one_stretch
 from dentpick.perception.separation.sighting import FreeSpace, Sighting
 from dentpick.perception.table import Table
-from dentpick.perception.view import flatten, point_pitch
+from dentpick.perception.view import pitch_of
 
 FRINGE = 0.003  # of stray returns around a part
 SWELL = 1.4  # a cluster within this many least rises of the table is a wave in it
@@ -35,7 +35,7 @@ def find_instances(
     """The parts among the raised points, and the indices of all other points that are not strays."""
     if len(points) < FEWEST_POINTS:
         return [], np.empty(0, int)
-    pitch = point_pitch(flatten(points, sensor, some(points, 100).mean(axis=0)))
+    pitch = pitch_of(points, sensor)
     free_space = FreeSpace(table, points, pitch)
     assembler = Assembler(fitter := Fitter(points, free_space))
     instances: list[Instance] = []
@@ -48,9 +48,12 @@ def find_instances(
             pending[:0] = [rest[each] for each in find_clusters(points[rest], pitch, table.noise)]
             continue
         sample = points.take(some(cluster, 100), axis=0)
-        x, y, _ = sample.mean(axis=0)
-        sighting = Sighting(sensor, table.height_at(x, y), pitch, table.noise_at(x, y))
-        if median(sample[:, 2]) - sighting.floor < SWELL * table.least_rise_at(x, y) > np.ptp(sample[:, 2]):
+        sighting, heights = Sighting.of(sample, table, pitch), sample[:, 2]
+        if (
+            median(heights) - sighting.floor
+            < SWELL * table.least_rise_at(*sample.mean(axis=0)[:2])
+            > np.ptp(heights)
+        ):
             continue
         is_stray[cluster] = False
         if recognise and not Body(cluster, sighting).is_speck and (known := recognise(cluster, sighting)):

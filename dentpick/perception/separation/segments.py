@@ -3,13 +3,11 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
 from dentpick.cell.arrays import Array, kernel
 from dentpick.cell.voxels import centroids
-from dentpick.perception.separation.clusters import groups
+from dentpick.perception.separation.clusters import components, groups
 from dentpick.perception.separation.sighting import Sighting
 
 NEIGHBOURS = 14
@@ -50,8 +48,7 @@ def convex_segments(patches: Patches, sighting: Sighting) -> list[Array]:
     smooth = np.append(_inward_turns(patches.centers, patches.normals, neighbours) < fold, False)
     smooth[:-1] &= np.isfinite(patches.gaps[:, 5])
     own, slot = np.nonzero((patches.gaps < LINK) & smooth[:-1, None] & smooth[neighbours])
-    links = coo_array((np.ones(len(own), bool), (own, neighbours[own, slot])), (count + 1, count + 1))
-    labels = connected_components(links, directed=False)[1] + 1
+    labels = components(count + 1, own, neighbours[own, slot])
     labels[np.bincount(labels)[labels] < FEWEST_PATCHES] = 0
     for _ in range(CREASE_WIDTH):  # each patch in a crease joins its nearest labelled neighbour
         open_patches = np.flatnonzero(labels[:-1] == 0)

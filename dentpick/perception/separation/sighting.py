@@ -26,6 +26,11 @@ class Sighting:
     pitch: float
     noise: float
 
+    @classmethod
+    def of(cls, points: Array, table: Table, pitch: float) -> "Sighting":
+        x, y, _ = points.mean(axis=0).tolist()
+        return cls(table.sensor, table.height_at(x, y), pitch, table.noise_at(x, y))
+
     @property
     def tolerance(self) -> float:
         """How far off its surface a point can lie."""

@@ -1,0 +1,1 @@
+"""The paper's method and its baselines, as configurations of the stack."""

@@ -1,0 +1,1 @@
+"""The paper's study, rerun in simulation: what `dentpick reproduce` does."""
