@@ -1,6 +1,5 @@
 """The study's tables. Each cell sets the paper's hardware beside its method here, and our default."""
 
-import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -20,7 +19,8 @@ DEFAULTS = {"paper": "default", "pointnet": "default_pointnet"} | {
     each: f"default_{each}" for each in ABLATIONS
 }
 LADDER = "paper", "our_parts", "our_detector", "our_grounding", "default"
-AGREEMENT = 2  # deviations of the difference, within which two figures agree
+AGREEMENT = 3  # of the hardware's deviations, within which a figure reproduces
+USUAL_DEVIATION = 0.02  # the full method's, for the tables that give none
 
 
 class Column(NamedTuple):
@@ -77,7 +77,7 @@ def figure(values: Iterable[float | None]) -> Figure | None:
 
 
 def agrees(hardware: Figure, here: Figure) -> bool:
-    return abs(hardware[0] - here[0]) <= AGREEMENT * math.hypot(hardware[1] or 0.0, here[1] or 0.0)
+    return abs(hardware[0] - here[0]) <= AGREEMENT * (hardware[1] or USUAL_DEVIATION)
 
 
 def _mean(outcomes: Outcomes, measure: str, among: slice = slice(None)) -> Callable[[str], Figure | None]:
@@ -157,7 +157,7 @@ def _sweep(outcomes: Outcomes) -> Table:
 
     rows = {
         f"{threshold:.2f}": [
-            _cell((hardware, None), here, default)
+            _cell((hardware, None), here, default, is_judged=True)
             for hardware, here, default in zip(
                 row, measures(scores > threshold), measures(outcomes.flagged("default")), strict=True
             )

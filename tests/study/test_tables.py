@@ -51,9 +51,9 @@ def test_only_the_validation_parts_choose_a_threshold():
     assert list(chosen_thresholds(validation + pool).values()) == pytest.approx([0.75] * (len(MEASURES) + 1))
 
 
-def test_a_figure_reproduces_within_two_deviations():
+def test_a_figure_reproduces_within_three_deviations():
     assert figure([0.8, None, 0.9, 1.0]) == pytest.approx((0.9, 0.1))
-    assert [agrees((0.84, 0.03), (here, 0.04)) for here in (0.73, 0.75, 0.93, 0.95)] == [
+    assert [agrees((0.84, 0.03), (here, 0.04)) for here in (0.74, 0.76, 0.92, 0.94)] == [
         False,
         True,
         True,

@@ -47,7 +47,8 @@ def _matched(clusters: list[Array], points: Array, table: Table) -> tuple[list[I
         pitch = pitch_of(points[members], table.sensor)
         body = Body(members, Sighting.of(points[members], table, pitch))
         body = Fitter(points, FreeSpace(table, points, pitch)).upright(body)
-        solid = longest_side_first(body.solid)
+        assert body.extent
+        solid = longest_side_first(body.extent.standing_on(body.sighting.floor))
         instances.append(Instance(shape_of(solid), solid, body.fit, members))
         is_left &= solid.distance(points) > TOLERANCE
     return instances, np.flatnonzero(is_left)
