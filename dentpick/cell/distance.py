@@ -101,7 +101,7 @@ def reach_along(form: int, dims: Dims, x: float, y: float, z: float) -> float:
     return max(z * hz, radial * hx - z * hz)
 
 
-@kernel
+@inlined
 def trace(form: int, dims: Dims, start: Vector, direction: Vector, limit: float) -> float:
     """How far a ray from outside runs to the surface; infinite if it misses within `limit`."""
     run = 0.0

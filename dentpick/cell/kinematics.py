@@ -56,12 +56,7 @@ class Kinematics:
         poses = RigidTransform(invert(self.T_world_base) @ T_world_tool, normalize=False, copy=False)
         # Empty limits make the solver skip a singular-value decomposition that we have no use for.
         branches = (self._solver.reach(poses, [(9.0, 9.0)] * 6).joints - OPW_OFFSETS) * OPW_SIGNS
-        branches -= np.round((branches - near) / math.tau) * math.tau
-        branches += math.tau * ((branches < self.lower).astype(int) - (branches > self.upper))
-        allowed = ((branches >= self.lower) & (branches <= self.upper)).all(axis=2)
-        travel = np.where(allowed, np.abs(branches - near).sum(axis=2), np.inf)
-        best = branches[np.arange(len(branches)), travel.argmin(axis=1)]
-        return np.where(allowed.any(axis=1)[:, None], best, np.nan)
+        return _nearest(branches, np.ascontiguousarray(near, float), self.lower, self.upper)
 
     def line(self, start: Array, T_world_goal: Array, shares: Array) -> Array | None:
         """Joints at each share of the tool's straight way to a goal; None if it cannot be followed."""
@@ -78,6 +73,26 @@ class Kinematics:
             if np.abs(np.diff(joints, axis=0, prepend=start[None])).max() < LARGEST_JOINT_STEP
             else None
         )
+
+
+@kernel
+def _nearest(branches: Array, near: Array, lower: Array, upper: Array) -> Array:
+    """Of each pose's branches, in whichever turn of each joint."""
+    best, joints = np.full((len(branches), 6), np.nan), np.empty(6)
+    for pose in range(len(branches)):
+        least = math.inf
+        for branch in range(branches.shape[1]):
+            travel = 0.0
+            for k in range(6):
+                angle = branches[pose, branch, k]
+                angle -= np.rint((angle - near[k]) / math.tau) * math.tau
+                joints[k] = angle = angle + math.tau * (int(angle < lower[k]) - int(angle > upper[k]))
+                travel += abs(angle - near[k]) if lower[k] <= angle <= upper[k] else math.inf
+            if travel < least:
+                least = travel
+                for k in range(6):
+                    best[pose, k] = joints[k]
+    return best
 
 
 @kernel

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
-from dentpick.cell.arrays import Array, kernel
+from dentpick.cell.arrays import Array, inlined, kernel
 
 X, Y, Z = np.eye(3)
 IDENTITY = np.eye(4)
@@ -27,22 +27,31 @@ def apply(T: Array, points: Array) -> Array:
     return _transformed(T, np.ascontiguousarray(points, float).reshape(-1, 3)).reshape(points.shape)
 
 
+@inlined
+def top_rows(T: Array) -> tuple[tuple[float, float, float, float], ...]:
+    """As plain numbers, which a kernel keeps in registers."""
+    return (
+        (T[0, 0], T[0, 1], T[0, 2], T[0, 3]),
+        (T[1, 0], T[1, 1], T[1, 2], T[1, 3]),
+        (T[2, 0], T[2, 1], T[2, 2], T[2, 3]),
+    )
+
+
 @kernel
 def _transformed(T: Array, points: Array) -> Array:
     """NumPy is five times slower at rows of three."""
-    moved = np.empty_like(points)
+    moved, rows = np.empty_like(points), top_rows(T)
     for i in range(len(points)):
+        x, y, z = points[i, 0], points[i, 1], points[i, 2]
         for axis in range(3):
-            moved[i, axis] = (
-                T[axis, 0] * points[i, 0] + T[axis, 1] * points[i, 1] + T[axis, 2] * points[i, 2] + T[axis, 3]
-            )
+            moved[i, axis] = rows[axis][0] * x + rows[axis][1] * y + rows[axis][2] * z + rows[axis][3]
     return moved
 
 
 def unit(vectors: Array) -> Array:
     if vectors.ndim == 1:
         return vectors / math.sqrt(vectors @ vectors)
-    return vectors / np.sqrt((vectors * vectors).sum(axis=-1, keepdims=True))
+    return vectors / np.sqrt((vectors * vectors) @ np.ones(vectors.shape[-1], vectors.dtype))[..., None]
 
 
 def cross(a: Array, b: Array) -> Array:

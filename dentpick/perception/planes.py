@@ -4,7 +4,7 @@ import numpy as np
 
 from dentpick.cell.arrays import Array
 from dentpick.cell.transforms import frame_with_z, unit
-from dentpick.perception.robust import some
+from dentpick.perception.robust import middle, some
 
 VOTERS, GUESSES = 300, 48
 TOLERANCE = 0.003
@@ -54,7 +54,7 @@ def _likelihood(frame: Frame, frames: list[Frame], sensor: Array) -> float:
 
 def plane_frame(points: Array, sensor: Array) -> Frame:
     """The middle of coplanar points, and a rotation whose z points to the sensor's side."""
-    center = points.mean(axis=0)
+    center = middle(points)
     offsets = points - center
     up = np.linalg.eigh(offsets.T @ offsets)[1][:, 0]
     return center, frame_with_z(up * np.copysign(1, up @ (sensor - center)))
@@ -62,7 +62,7 @@ def plane_frame(points: Array, sensor: Array) -> Frame:
 
 def _offsets_from_largest_plane(points: Array, among: Array, guesses: int) -> Array:
     """RANSAC with a fixed seed: one scan always gets one answer."""
-    pool = points[among]
+    pool = points.compress(among, axis=0)
     a, b, c = pool[np.random.default_rng(0).integers(len(pool), size=(3, guesses))]
     with np.errstate(invalid="ignore"):
         normals = unit(np.cross(b - a, c - a))

@@ -4,16 +4,17 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from dentpick.cell.arrays import Array, inlined, kernel
+from dentpick.cell.arrays import Array, extremes, inlined, kernel
 from dentpick.cell.config import Region
 from dentpick.cell.errors import InputError
 from dentpick.cell.scan import Scan
 from dentpick.cell.transforms import apply, frame_with_z, invert, rigid, unit
 from dentpick.perception.planes import plane_frame, supporting_plane
-from dentpick.perception.robust import some, spread
+from dentpick.perception.robust import middle, some, spread
 from dentpick.perception.viewpoint.axes import picture_right
 
 SAMPLES = 2000
+ONES = np.ones(3)
 LOWEST_RISE = 0.0015
 OVERHANG = 0.15  # what is farther than this beyond the table's edge is not looked at
 
@@ -42,15 +43,18 @@ class Table:
 
     def raised(self, points: Array) -> tuple[Array, Array]:
         """The indices of the points that stand clear of the table, and those points in its frame."""
-        indices = _above(points, self.T_table_scan, self.warp, self.bounds, self.noise, self.sensor)
+        up, lowest = self.T_table_scan[2].astype(points.dtype), self.bounds[0, 2] + LOWEST_RISE
+        indices = np.flatnonzero(_higher(points.reshape(-1), up, points.dtype.type(lowest)))
+        local = apply(self.T_table_scan, points.take(indices, axis=0))
+        kept = _stand_clear(local, self.warp, self.bounds, self.noise, self.sensor)
         if self.region:
-            indices = indices[inside(self.region, points[indices])]
-        return indices, apply(self.T_table_scan, points.take(indices, axis=0))
+            kept &= inside(self.region, points[indices])
+        return indices[kept], local.compress(kept, axis=0)
 
 
 def find_table(scan: Scan, region: Region | None = None) -> Table:
     points = some(scan.points[inside(region, scan.points)] if region else scan.points, SAMPLES)
-    points = points[np.isfinite(points.sum(axis=1))].astype(float)
+    points = points.compress(np.isfinite(points @ ONES), axis=0).astype(float)
     if region and not len(points):
         raise InputError("no point of the scan lies in inspection.region, which is in metres in its frame")
     on_table = supporting_plane(points, scan.origin)
@@ -59,20 +63,19 @@ def find_table(scan: Scan, region: Region | None = None) -> Table:
             f"no table found among {len(scan.points):,} points: the scan must show what the parts stand on"
         )
     T_table_scan = _table_frame(points, on_table, scan.origin)
-    x, y, z = (local := apply(T_table_scan, points)).T
+    x, y, z = apply(T_table_scan, points).T.copy()
     sensor = apply(T_table_scan, scan.origin)
     if abs(sensor[2]) < 0.05:
         raise InputError("the sensor cannot have been on the table: give its position with --sensor-at")
-    terms = np.column_stack([x**0, x, y, x * x, x * y, y * y, x * x * x, x * x * y, x * y * y, y * y * y])
+    terms = np.array([x**0, x, y, x * x, x * y, y * y, x * x * x, x * x * y, x * y * y, y * y * y])
     coarsening = _coarsenings(sensor, x, y)
     for _ in range(3):
-        fitted = terms[on_table]
-        warp = np.linalg.solve(fitted.T @ fitted + 1e-10 * np.eye(10), fitted.T @ z[on_table])
-        residuals = (z - terms @ warp) / coarsening
+        fitted = terms * on_table
+        warp = np.linalg.solve(fitted @ terms.T + 1e-10 * np.eye(10), fitted @ z)
+        residuals = (z - warp @ terms) / coarsening
         noise = spread(residuals[on_table])
         on_table = np.abs(residuals) < max(3.5 * noise, 0.0003)
-    local[:, 2] = terms @ warp
-    bounds = np.array([local[on_table].min(axis=0), local[on_table].max(axis=0)])
+    bounds = extremes(np.column_stack([x, y, warp @ terms]).compress(on_table, axis=0))
     return Table(T_table_scan, warp, bounds, noise, sensor, region, scan)
 
 
@@ -81,8 +84,8 @@ def inside(region: Region, points: Array) -> Array:
 
 
 def _table_frame(points: Array, on_table: Array, sensor: Array) -> Array:
-    center, axes = plane_frame(points[on_table], sensor)
-    gaze, up = unit(points - sensor).mean(axis=0), axes[:, 2]
+    center, axes = plane_frame(points.compress(on_table, axis=0), sensor)
+    gaze, up = middle(unit(points - sensor)), axes[:, 2]
     if gaze @ up < -0.1:
         center = sensor + gaze * ((center - sensor) @ up) / (gaze @ up)
     return invert(rigid(frame_with_z(up, picture_right(sensor, gaze, up)), center))
@@ -121,18 +124,21 @@ def _least_rise(noise: float, sensor: Array, x: float, y: float) -> float:
 
 
 @kernel
-def _above(points: Array, T: Array, warp: Array, bounds: Array, noise: float, sensor: Array) -> Array:
-    indices, count = np.empty(len(points), np.int32), 0
-    lowest = bounds[0, 2] + LOWEST_RISE
+def _higher(coordinates: Array, up: Array, height: float) -> Array:
+    """The one pass over the whole scan. It is in the scan's own precision, and flat, to be vectorised."""
+    higher, (a, b, c, d) = np.empty(len(coordinates) // 3, np.bool_), up
+    for i in range(len(higher)):
+        higher[i] = (
+            a * coordinates[3 * i] + b * coordinates[3 * i + 1] + c * coordinates[3 * i + 2] + d > height
+        )
+    return higher
+
+
+@kernel
+def _stand_clear(points: Array, warp: Array, bounds: Array, noise: float, sensor: Array) -> Array:
+    clear = np.empty(len(points), np.bool_)
     for i in range(len(points)):
-        a, b, c = points[i, 0], points[i, 1], points[i, 2]
-        z = T[2, 0] * a + T[2, 1] * b + T[2, 2] * c + T[2, 3]
-        if not z > lowest:
-            continue
-        x = T[0, 0] * a + T[0, 1] * b + T[0, 2] * c + T[0, 3]
-        y = T[1, 0] * a + T[1, 1] * b + T[1, 2] * c + T[1, 3]
+        x, y, z = points[i, 0], points[i, 1], points[i, 2]
         beyond = max(bounds[0, 0] - x, x - bounds[1, 0], bounds[0, 1] - y, y - bounds[1, 1])
-        if beyond < OVERHANG and z > _cubic(warp, bounds, x, y) + _least_rise(noise, sensor, x, y):
-            indices[count] = i
-            count += 1
-    return indices[:count].copy()
+        clear[i] = beyond < OVERHANG and z > _cubic(warp, bounds, x, y) + _least_rise(noise, sensor, x, y)
+    return clear

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dentpick.cell.arrays import Array, inlined, kernel
+from dentpick.cell.arrays import Array, counting_sort, inlined, kernel, unsigned
 from dentpick.cell.distance import to_local
 from dentpick.cell.transforms import frame_with_z, rigid
 from dentpick.perception.robust import some
@@ -67,7 +67,7 @@ def point_pitch(flat: Array) -> float:
 def bucket(flat: Array, size: float) -> tuple[Buckets, Array]:
     """The buckets, and the order that sorts anything given for each point to match them."""
     cells, columns, rows = _cells(flat, size)
-    starts, order = _counting_sort(cells, columns * rows)
+    starts, order = counting_sort(cells, columns * rows)
     return Buckets(flat.take(order, axis=0) / size, starts, columns, rows, size), order
 
 
@@ -97,32 +97,18 @@ def _cells(flat: Array, size: float) -> tuple[Array, int, int]:
 
 
 @kernel
-def _counting_sort(cells: Array, count: int) -> tuple[Array, Array]:
-    starts, order = np.zeros(count + 2, np.int64), np.empty(len(cells), np.int64)
-    for cell in cells:
-        starts[cell + 2] += 1
-    for cell in range(count):
-        starts[cell + 2] += starts[cell + 1]
-    for i, cell in enumerate(cells):
-        order[starts[cell + 1]] = i
-        starts[cell + 1] += 1
-    return starts, order
-
-
-@kernel
 def local_mean(
     buckets: Buckets, faces: Array, values: Array, counted: Array, size: float, reach: int
 ) -> Array:
     """For each point, the mean of the counted values on its face, within `reach` cells of that size."""
-    cells, columns, rows = _cells(buckets.flat, size / buckets.size)
+    flat, scale, span = buckets.flat, buckets.size / size, 2 * reach + 1
     # Summed-area tables, padded so that no window is clipped. Real parts sum values, imaginary ones count.
-    span = 2 * reach + 1
-    width, height = columns + span, rows + span
-    table = np.zeros(3 * height * width, np.complex128)
-    for i in range(len(cells)):
-        own_row = np.uint32(cells[i]) // np.uint32(columns)
-        cells[i] += own_row * span + faces[i] * height * width
-        table[cells[i] + (reach + 1) * (width + 1)] += complex(values[i], 1.0) * counted[i]
+    width, height = int(buckets.columns * scale) + 1 + span, int(buckets.rows * scale) + 1 + span
+    table, cells = np.zeros(3 * height * width, np.complex128), np.empty(len(flat), np.int64)
+    for i in range(len(flat)):
+        cells[i] = (faces[i] * height + int(flat[i, 1] * scale)) * width + int(flat[i, 0] * scale)
+        if counted[i]:
+            table[cells[i] + (reach + 1) * (width + 1)] += complex(values[i], 1.0)
     for row in range(1, 3 * height):
         running = 0j
         for k in range(row * width, (row + 1) * width):
@@ -142,8 +128,8 @@ def neighbours(buckets: Buckets, i: int, radius: float, found: Array) -> int:
     x, y, reach, count = flat[i, 0], flat[i, 1], radius / size, 0
     first, last = max(int(x - reach), 0), min(int(x + reach), columns - 1)
     for row in range(max(int(y - reach), 0), min(int(y + reach) + 1, rows)):
-        for j in range(starts[row * columns + first], starts[row * columns + last + 1]):
-            found[count] = j
+        for j in range(unsigned(starts[row * columns + first]), unsigned(starts[row * columns + last + 1])):
+            found[unsigned(count)] = j
             count += (flat[j, 0] - x) ** 2 + (flat[j, 1] - y) ** 2 <= reach * reach
     return count
 

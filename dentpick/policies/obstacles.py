@@ -6,15 +6,16 @@ from copy import copy
 
 import numpy as np
 
-from dentpick.cell.arrays import Array, kernel
+from dentpick.cell.arrays import Array, counting_sort, kernel
 from dentpick.cell.distance import distance, reach_along, to_local
 from dentpick.cell.solid import Solid
-from dentpick.cell.voxels import voxel_keys
+from dentpick.cell.voxels import distinct, voxel_keys
 
 SPACING = 0.004  # of the points that stand for a surface
 LEAST_CLEARANCE = 0.003  # covers what can fall between them
 SAFETY_MARGIN = 0.015  # the paper's delta; clearance beyond it is not measured
 CLUMP = 0.025
+MOST_OWNERS = 4096
 
 
 class Obstacles:
@@ -25,11 +26,10 @@ class Obstacles:
         owners = np.repeat(list(points_by_owner), [len(each) for each in points_by_owner.values()]).astype(
             int
         )
-        keys = voxel_keys(points, CLUMP)
-        order = np.lexsort((keys, owners))
-        points, keys, owners = points[order], keys[order], owners[order]
-        first = np.flatnonzero(np.diff(keys, prepend=keys[:1] - 1) | np.diff(owners, prepend=owners[:1]))
-        self._points, self._starts, self._owners = points, np.append(first, len(points)), owners[first]
+        keys, clump_of = distinct(voxel_keys(points, CLUMP) * MOST_OWNERS + owners)
+        self._starts, order = counting_sort(clump_of, len(keys))
+        self._points, first = points.take(order, axis=0), order[self._starts[:-1]]
+        self._owners = owners[first]
         self._centers = (np.floor(points[first] / CLUMP) + 0.5) * CLUMP
         self._present = np.ones(len(first), bool)
 

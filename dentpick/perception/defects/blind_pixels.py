@@ -1,5 +1,6 @@
 """The pixels of a part at which the sensor measures next to nothing: on its steep faces, and in shadows."""
 
+import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -9,6 +10,8 @@ from dentpick.cell.arrays import Array, kernel
 from dentpick.cell.scan import Intrinsics, Scan
 from dentpick.cell.solid import Solid
 from dentpick.cell.transforms import apply, invert, unit
+from dentpick.perception.defects.marks import brightness_of
+from dentpick.perception.defects.rays import Rays
 from dentpick.perception.defects.residuals import Residuals
 from dentpick.perception.parts import Part
 from dentpick.perception.robust import some
@@ -64,17 +67,17 @@ class Picture:
         window = self._window(corners.min(axis=0), corners.max(axis=0))
         steep = own[(residuals.rays.facing < STEEP) & (residuals.rays.own_to_edge > residuals.edge_clearance)]
         indices = np.append(_missing(self.points, lens.width, *window), steep)
-        indices = indices[self.colors[indices].any(axis=1)]  # some cameras leave a pixel with no return black
+        indices = indices[
+            brightness_of(self.colors.take(indices, axis=0)) > 0
+        ]  # some cameras leave these black
         places, scale = _places(indices, lens), _scale(residuals)
         # Four rays a pixel, so that what is concluded holds wherever within its play the outline truly is.
-        rays = self._rays((places[:, None] + PLAY * scale * AROUND).reshape(-1, 2), T_part_scan)
+        rays = _rays_around(places, PLAY * scale, self._ray_matrix(T_part_scan))
         runs = solid.trace(np.tile(eye, (len(rays), 1)), rays, 2 * float(np.linalg.norm(eye)))
-        hit = np.isfinite(runs)
-        if not hit.any():
+        if not (hit := np.isfinite(runs)).any():
             return None
-        met = residuals.surface.meet(eye + rays[hit] * runs[hit, None], eye, residuals.pitch)
-        is_off_face = ~met.hit | (met.to_edge < solid.edge_radius + EDGE_MARGIN)
-        means = _pixel_means(np.column_stack([met.entries, met.normals, met.facing, is_off_face]), hit)
+        met = residuals.surface.meet(_ends(eye, rays, runs), eye, residuals.pitch)
+        means = _pixel_means(met, hit, solid.edge_radius + EDGE_MARGIN)
         kept = np.flatnonzero((means[:, 7] == 0) & (np.linalg.norm(means[:, 3:6], axis=1) > ONE_FACE))
         outward = ~hit.reshape(-1, len(AROUND))[kept] @ AROUND * round(2 * scale)
         backdrops = self._indices(places[kept] + outward)
@@ -112,10 +115,11 @@ class Picture:
         nearer = points[ranges < np.linalg.norm(entry - residuals.eye) - SCREEN_GAP]
         return bool((residuals.surface.bounds.at(np.eye(4)).distance(nearer) > SCREEN_GAP).any())
 
-    def _rays(self, places: Array, T_part_scan: Array) -> Array:
+    def _ray_matrix(self, T_part_scan: Array) -> Array:
+        """It takes a column, a row and 1 to that pixel's ray."""
         lens, turn = self.lens, T_part_scan[:3, :3]
         per_pixel = turn[:, :2] / (lens.fx, lens.fy)
-        return unit(places @ per_pixel.T + (turn[:, 2] - per_pixel @ (lens.cx, lens.cy)))
+        return np.column_stack([per_pixel, turn[:, 2] - per_pixel @ (lens.cx, lens.cy)])
 
     def _to_part(self, residuals: Residuals) -> Array:
         return np.asarray(invert(residuals.surface.bounds.pose) @ self.T_table_scan)
@@ -150,14 +154,46 @@ def _missing(points: Array, width: int, left: int, top: int, right: int, bottom:
 
 
 @kernel
-def _pixel_means(values: Array, hit: Array) -> Array:
-    """`values` has a row for each ray that hit. A pixel none of whose rays did gets zeros."""
-    rays = len(AROUND)
-    means, row = np.zeros((len(hit) // rays, values.shape[1])), 0
+def _rays_around(places: Array, play: float, M: Array) -> Array:
+    rays = np.empty((len(places) * len(AROUND), 3))
+    for i in range(len(rays)):
+        pixel, side = divmod(i, len(AROUND))
+        u, v = places[pixel, 0] + play * AROUND[side, 0], places[pixel, 1] + play * AROUND[side, 1]
+        x, y, z = (
+            M[0, 0] * u + M[0, 1] * v + M[0, 2],
+            M[1, 0] * u + M[1, 1] * v + M[1, 2],
+            M[2, 0] * u + M[2, 1] * v + M[2, 2],
+        )
+        scale = 1 / math.sqrt(x * x + y * y + z * z)
+        rays[i, 0], rays[i, 1], rays[i, 2] = x * scale, y * scale, z * scale
+    return rays
+
+
+@kernel
+def _ends(eye: Array, rays: Array, runs: Array) -> Array:
+    """Of the rays that hit."""
+    ends, count = np.empty_like(rays), 0
+    for i, run in enumerate(runs):
+        for axis in range(3):
+            ends[count, axis] = eye[axis] + run * rays[i, axis]
+        count += math.isfinite(run)
+    return ends[:count]
+
+
+@kernel
+def _pixel_means(met: Rays, hit: Array, edge: float) -> Array:
+    """Entry, normal, facing, and the share of rays that are off its face. `met` has only those that hit."""
+    on_surface, entries, normals, facing, _, to_edge, _, _ = met
+    means, first = np.zeros((len(hit) // len(AROUND), 8)), 0
     for pixel in range(len(means)):
-        count = hit[pixel * rays : (pixel + 1) * rays].sum()
-        for k in range(row, row + count):
-            for column in range(values.shape[1]):
-                means[pixel, column] += values[k, column] / count
-        row += count
+        count = 0
+        for side in range(len(AROUND)):
+            count += hit[pixel * len(AROUND) + side]
+        for k in range(first, first + count):
+            for axis in range(3):
+                means[pixel, axis] += entries[k, axis] / count
+                means[pixel, 3 + axis] += normals[k, axis] / count
+            means[pixel, 6] += facing[k] / count
+            means[pixel, 7] += (not on_surface[k] or to_edge[k] < edge) / count
+        first += count
     return means

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dentpick.cell.arrays import Array, inlined, kernel
+from dentpick.cell.arrays import Array, inlined, kernel, unsigned
 from dentpick.perception.defects.residuals import Residuals
 from dentpick.perception.view import Buckets, neighbours
 
@@ -62,23 +62,26 @@ class Correlation:
 
 
 @inlined
-def _lag(flat: Array, i: int, j: int, scale: float) -> int:
-    return int(math.sqrt((flat[i, 0] - flat[j, 0]) ** 2 + (flat[i, 1] - flat[j, 1]) ** 2) * scale + 0.3)
+def _lag(x: float, y: float, scale: float) -> int:
+    return int(math.sqrt(x * x + y * y) * scale + 0.3)
 
 
 @kernel
 def _add_lagged(
     buckets: Buckets, pitch: float, sigmas: Array, sound: Array, stride: int, sums: Array
 ) -> None:
-    found = np.empty(len(sigmas) + 1, np.int64)
+    found, flat, scale = np.empty(len(sigmas) + 1, np.int64), buckets.flat, buckets.size / (LAG_STEP * pitch)
     for i in range(0, len(sigmas), stride):
         if sound[i]:
+            x, y, own = flat[i, 0], flat[i, 1], sigmas[i]
             for k in range(neighbours(buckets, i, REACH * pitch, found)):
-                j = found[k]
-                if j != i and sound[j]:
-                    lag = _lag(buckets.flat, i, j, buckets.size / (LAG_STEP * pitch))
-                    sums[0, lag] += sigmas[i] * sigmas[j]
-                    sums[1, lag] += 1
+                j = unsigned(found[k])
+                lag, counts = (
+                    unsigned(_lag(flat[j, 0] - x, flat[j, 1] - y, scale)),
+                    sound[j] & (found[k] != i),
+                )
+                sums[0, lag] += own * sigmas[j] * counts
+                sums[1, lag] += counts
 
 
 @kernel
@@ -87,10 +90,8 @@ def _ties(positions: Array, by_lag: Array) -> Array:
     ties = np.zeros((len(positions), len(positions)))
     for i in range(len(positions)):
         for j in range(i):
-            if (
-                abs(positions[i, 1] - positions[j, 1]) < REACH
-                and abs(positions[i, 0] - positions[j, 0]) < REACH
-            ):
-                lag = _lag(positions, i, j, 1 / LAG_STEP)
+            x, y = positions[i, 0] - positions[j, 0], positions[i, 1] - positions[j, 1]
+            if abs(y) < REACH and abs(x) < REACH:
+                lag = _lag(x, y, 1 / LAG_STEP)
                 ties[i, j] = ties[j, i] = by_lag[lag] if lag < LAGS else 0.0
     return ties

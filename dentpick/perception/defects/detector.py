@@ -11,7 +11,6 @@ from dentpick.cell.transforms import frame_with_z
 from dentpick.perception.defects.correlation import Correlation
 from dentpick.perception.defects.residuals import LOUDEST, Residuals
 from dentpick.perception.defects.templates import HALF_LENGTH, fit_groove, fit_pit, probe
-from dentpick.perception.robust import median
 from dentpick.perception.view import flood
 
 SIGNIFICANT = 5.7  # in standard deviations; the best match on a sound part is typically 4.5
@@ -47,7 +46,7 @@ def detect(
     """Fit templates at the most promising points in turn, until several give nothing; then test the marks."""
     buckets, pitch, unit = residuals.buckets, residuals.pitch, residuals.unit
     # In a quiet scan anything deep enough to matter is loud, so faint leads need no following.
-    loudness = least_depth / median(residuals.noise[residuals.judged])
+    loudness = least_depth / residuals.usual_noise
     promising = min(max(1.6 * loudness, PROMISING[0]), PROMISING[1])
     pits, grooves, partners = probe(
         buckets, residuals.sigmas, residuals.usable, pitch, unit, 0.85 * promising
@@ -82,14 +81,14 @@ def detect(
 
 def detectable_depth(residuals: Residuals, correlation: Correlation) -> float:
     """How deep a 2×20 mm V-shaped scratch must be to be found nine times in ten on the surface judged."""
-    judged, pitch = residuals.judged, residuals.pitch
+    pitch = residuals.pitch
     if pitch > COARSEST:
         return math.inf
     # Lay the scratch obliquely on a grid of the scan's own pitch. In a fine scan a template spans only part.
     unit = min(residuals.unit, MM)
     reach = math.ceil(11 * unit / pitch)
     grid = np.indices((2 * reach + 1,) * 2).reshape(2, -1).T - reach + 0.25
-    on_surface = grid * pitch / math.sqrt(median(residuals.rays.facing[judged]))
+    on_surface = grid * pitch / math.sqrt(residuals.usual_facing)
     along, across = np.abs(on_surface @ np.array([[0.8, -0.6], [0.6, 0.8]])).T
     near = (along < 10 * unit) & (across < unit + 2 * pitch)
     template = np.maximum(1 - across[near] / unit, 0)
@@ -100,7 +99,7 @@ def detectable_depth(residuals: Residuals, correlation: Correlation) -> float:
     # Past the clipping level more depth adds nothing, and a scratch between the points is never found.
     if gain * LOUDEST <= needed:
         return math.inf
-    return needed * median(residuals.noise[judged]) / gain / correlation.contrast_left(grid[near], template)
+    return needed * residuals.usual_noise / gain / correlation.contrast_left(grid[near], template)
 
 
 def _test_mark(residuals: Residuals, correlation: Correlation, mark: Array, rivals: int) -> Finding:

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.linalg.lapack import dposv
 
-from dentpick.cell.arrays import Array
+from dentpick.cell.arrays import Array, kernel
 from dentpick.perception.defects.residuals import Residuals
 from dentpick.perception.robust import some, spread
 from dentpick.perception.view import flood, local_mean
@@ -21,20 +21,20 @@ def brightness_of(colors: Array) -> Array:
 
 
 def find_marks(residuals: Residuals, colors: Array) -> list[Array] | None:
-    """Each mark's indices into the residuals; None if the surface is too busy for marks to mean anything."""
-    brightness = brightness_of(colors.take(residuals.indices, axis=0))
-    x, y, z = residuals.rays.normals.T
-    # Any distant lighting of a matt surface is nearly quadratic in its normal.
-    terms = np.array([np.ones_like(x), x, y, z, x * x, y * y, x * y, x * z, y * z])
+    """Each mark's indices into the residuals; None if the surface is too busy for marks to mean anything.
+
+    `colors` are in the residuals' order.
+    """
+    brightness, normals = brightness_of(colors), residuals.rays.normals
     usable = np.flatnonzero(residuals.usable)
     sample = some(usable, 600)
     for _ in range(2):
-        basis, seen = terms[:, sample], brightness[sample]
-        lighting = dposv(basis @ basis.T + RIDGE, basis @ seen)[1]
-        off = seen - lighting @ basis
+        basis, seen = _lighting_terms(normals.take(sample, axis=0)), brightness[sample]
+        lighting = dposv(basis.T @ basis + RIDGE, seen @ basis)[1]
+        off = seen - basis @ lighting
         grain = max(spread(off), QUIETEST)
         sample = sample[np.abs(off) < CONTRAST * grain]
-    contrast = brightness - lighting @ terms
+    contrast = brightness - _lighting_terms(normals) @ lighting
     plain = residuals.usable & (np.abs(contrast) < CONTRAST * grain)
     contrast -= local_mean(
         residuals.buckets, residuals.faces, contrast, plain, SHADING_CELL * residuals.unit, 2
@@ -53,3 +53,14 @@ def find_marks(residuals: Residuals, colors: Array) -> list[Array] | None:
                 np.union1d(core, (halo := residuals.around(core, 1.5 * residuals.pitch))[tinged[halo]])
             )
     return marks if len(marks) <= MOST_MARKS else None
+
+
+@kernel
+def _lighting_terms(normals: Array) -> Array:
+    """Any distant lighting of a matt surface is nearly quadratic in its normal."""
+    terms = np.empty((len(normals), 9))
+    for i in range(len(normals)):
+        x, y, z = normals[i, 0], normals[i, 1], normals[i, 2]
+        for k, term in enumerate((1.0, x, y, z, x * x, y * y, x * y, x * z, y * z)):
+            terms[i, k] = term
+    return terms

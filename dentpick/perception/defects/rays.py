@@ -45,8 +45,10 @@ def _meet(form: int, dims: Dims, points: Array, eye: Array, pitch: float) -> tup
         if cos > 0.3 and abs(signed) < 0.15 * own_to_edge[i] and abs(signed) < 0.001:
             behind = -signed / cos  # nearly all points: one step along the ray is enough
         else:
-            start = (x - across * dx, y - across * dy, z - across * dz)
-            behind = across - trace(form, dims, start, (dx, dy, dz), 2 * across)
+            # The solid lies wholly behind a tangent plane, so a ray can start where it crosses one.
+            lead = min(-signed / cos, across) if cos > 0 else across
+            start = (x - lead * dx, y - lead * dy, z - lead * dz)
+            behind = lead - trace(form, dims, start, (dx, dy, dz), 2 * across)
             if math.isfinite(behind):
                 _, nx, ny, nz = distance(form, dims, x - behind * dx, y - behind * dy, z - behind * dz)
         hit[i] = math.isfinite(behind)
@@ -56,10 +58,7 @@ def _meet(form: int, dims: Dims, points: Array, eye: Array, pitch: float) -> tup
         entries[i, 0], entries[i, 1], entries[i, 2] = x, y, z
         normals[i, 0], normals[i, 1], normals[i, 2] = nx, ny, nz
         if facing[i] < 0.4:
-            beside = (
-                x + pitch * nx - across * dx,
-                y + pitch * ny - across * dy,
-                z + pitch * nz - across * dz,
-            )
+            lead = -pitch / facing[i] if hit[i] and facing[i] > 0.01 else across
+            beside = x + pitch * nx - lead * dx, y + pitch * ny - lead * dy, z + pitch * nz - lead * dz
             on_outline[i] = math.isinf(trace(form, dims, beside, (dx, dy, dz), 2 * across))
     return hit, entries, normals, facing, depths, to_edge, own_to_edge, on_outline

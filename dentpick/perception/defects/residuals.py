@@ -2,15 +2,16 @@
 
 import math
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
-from dentpick.cell.arrays import Array
+from dentpick.cell.arrays import Array, kernel, summing
 from dentpick.cell.transforms import apply, invert
 from dentpick.perception.defects.false_returns import false_returns
 from dentpick.perception.defects.rays import Rays
 from dentpick.perception.defects.surfaces import Surface
-from dentpick.perception.robust import some, spread
+from dentpick.perception.robust import median, some, spread
 from dentpick.perception.view import Buckets, bucket, flatten, flood, local_mean, point_pitch
 
 GRAZING = 0.2  # cosine of incidence below which surface counts as unseen
@@ -63,10 +64,15 @@ class Residuals:
 
     @property
     def judged_area(self) -> float:
-        """The pitch holds at the part's centre. Nearer the sensor, a point stands for less."""
-        rays = self.points[self.judged] - self.eye
-        shrinkage = np.einsum("ij,ij->i", rays, rays) / (self.eye @ self.eye)
-        return float((shrinkage / self.rays.facing[self.judged]).sum()) * self.pitch**2
+        return _judged_view(self.points, self.eye, self.rays.facing, self.judged) * self.pitch**2
+
+    @cached_property
+    def usual_facing(self) -> float:
+        return median(self.rays.facing[self.judged])
+
+    @cached_property
+    def usual_noise(self) -> float:
+        return median(self.noise[self.judged])
 
     def around(self, members: Array, radius: float) -> Array:
         """The members, then the other points within a radius of any, as the sensor sees them."""
@@ -102,9 +108,10 @@ def measure_residuals(surface: Surface, points: Array, sensor: Array) -> Residua
     buckets, order = bucket(flat, 2 * pitch)
     T_solid_table = invert(solid.pose)
     eye = apply(T_solid_table, sensor)
-    local = apply(T_solid_table, points.take(order, axis=0))
+    points = points.take(order, axis=0)
+    local, heights = apply(T_solid_table, points), points[:, 2].copy()
     rays = surface.meet(local, eye, pitch)
-    rays = _ignoring_the_underside(rays, local, points[order, 2])
+    rays = _ignoring_the_underside(rays, local, heights)
     on_face = rays.hit & (rays.to_edge > solid.edge_radius + 0.7 * pitch)
     judged = on_face & (rays.facing > GRAZING)
     if judged.sum() < 40:
@@ -114,23 +121,43 @@ def measure_residuals(surface: Surface, points: Array, sensor: Array) -> Residua
     noise = _noise_by_incidence(depths, rays.facing, judged)
     facing = np.maximum(rays.facing, GRAZING)
     depths[false_returns(buckets, pitch, template_unit(pitch), depths, noise, facing)] = 0
-    # A flying pixel beside an edge can land up to one pitch inside the solid.
-    beside_edge = rays.on_outline | (
-        rays.to_edge < solid.edge_radius + 1.2 * pitch / np.maximum(rays.facing, 0.4)
+    sigmas, usable, beside_edge = _weighed(
+        rays, depths, noise, on_face, solid.edge_radius, pitch, template_unit(pitch)
     )
-    beside_edge |= (
-        pitch > WIDEST_GAP * template_unit(pitch) * rays.facing
-    )  # to a coarse sensor a steep face is a flight of steps
-    loudest = np.where(beside_edge & (depths < pitch + 2 * noise), LOUDEST_BESIDE_EDGE, LOUDEST)
-    beyond_doubt = depths - EDGE_PLAY - 2 * noise
-    sigmas = np.clip(np.where(on_face, depths, np.maximum(beyond_doubt, 0)) / noise, -3, loudest)
-    usable = on_face | (beyond_doubt > 0)
-    walls = _walls_on_blind_surface(surface, local, points[order, 2], rays, eye, pitch)
+    walls = _walls_on_blind_surface(surface, local, heights, rays, eye, pitch)
     walls = walls[noise[walls] < 0.3 * pitch]  # else the fit is too loose to say what is blind
     return Residuals(
         surface, order, local, buckets, pitch, rays, faces,
         depths, noise, sigmas, judged, usable, beside_edge, eye, walls,
     ).with_walls(walls)  # fmt: skip
+
+
+@kernel
+def _weighed(
+    rays: Rays, depths: Array, noise: Array, on_face: Array, edge_radius: float, pitch: float, unit: float
+) -> tuple[Array, Array, Array]:
+    """`Residuals`' sigmas, usable and beside_edge."""
+    facing, to_edge, beside_edge = rays.facing, rays.to_edge, rays.on_outline.copy()
+    sigmas, usable = np.empty(len(depths)), on_face.copy()
+    for i in range(len(depths)):
+        # A flying pixel beside an edge can land up to one pitch inside the solid.
+        beside_edge[i] |= to_edge[i] < edge_radius + 1.2 * pitch / max(facing[i], 0.4)
+        beside_edge[i] |= pitch > WIDEST_GAP * unit * facing[i]  # a coarse sensor sees a steep face as steps
+        loudest = LOUDEST_BESIDE_EDGE if beside_edge[i] & (depths[i] < pitch + 2 * noise[i]) else LOUDEST
+        beyond_doubt = depths[i] - EDGE_PLAY - 2 * noise[i]
+        sigmas[i] = min(max((depths[i] if on_face[i] else max(beyond_doubt, 0.0)) / noise[i], -3.0), loudest)
+        usable[i] |= beyond_doubt > 0
+    return sigmas, usable, beside_edge
+
+
+@summing
+def _judged_view(points: Array, eye: Array, facing: Array, judged: Array) -> float:
+    """In square pitches. Those hold at the part's centre: nearer the sensor, a point stands for less."""
+    total = 0.0
+    for i in range(len(points)):
+        squared = (points[i, 0] - eye[0]) ** 2 + (points[i, 1] - eye[1]) ** 2 + (points[i, 2] - eye[2]) ** 2
+        total += squared / facing[i] if judged[i] else 0.0
+    return total / (eye[0] ** 2 + eye[1] ** 2 + eye[2] ** 2)
 
 
 def _edge_clearance(surface: Surface, pitch: float) -> float:
@@ -155,15 +182,18 @@ def _without_form_error(
     skew = OUT_OF_SQUARE * surface.bounds.size.max()
     # Only a steep face needs levelling: the sensor sees all of it within one window of the local mean.
     # A curved one is steep at its outline, which does not count.
-    counts = np.bincount(faces[open_face], minlength=3)
-    steep = np.bincount(faces[open_face & (rays.facing < STEEP)], minlength=3)
-    for face in np.flatnonzero((steep > 40) & ((np.arange(3) < surface.flat_faces) | (steep > 0.9 * counts))):
-        own = np.flatnonzero(open_face & (faces == face))
+    is_steep = open_face & (rays.facing < STEEP)
+    for face in range(3 if np.count_nonzero(is_steep) > 40 else 0):
+        is_own = open_face & (faces == face)
+        steep = np.count_nonzero(is_own & is_steep)
+        if steep <= (40 if face < surface.flat_faces else max(40, 0.9 * np.count_nonzero(is_own))):
+            continue
+        own = np.flatnonzero(is_own)
         sample = some(own[np.abs(depths[own]) < bulk + skew], 300)
         if len(sample) > 40:
             terms = np.column_stack([rays.entries[sample], np.full(len(sample), 0.1)])
             *tilt, level = np.linalg.lstsq(terms, depths[sample], rcond=1e-3)[0]
-            depths[own] -= np.clip(rays.entries[own] @ tilt + 0.1 * level, -skew, skew)
+            depths[own] -= np.clip(rays.entries.take(own, axis=0) @ tilt + 0.1 * level, -skew, skew)
     cell = max(FORM_CELL, buckets.size)
     drift = local_mean(buckets, faces, depths, open_face & (np.abs(depths) < bulk), cell, 4)
     return depths - np.clip(drift, -FORM_ERROR, FORM_ERROR)
@@ -190,13 +220,24 @@ def _walls_on_blind_surface(
 def _noise_by_incidence(depths: Array, facing: Array, judged: Array) -> Array:
     """A power law in the cosine of incidence, through the spread in each band of it."""
     slant = np.log(np.maximum(facing, 0.75 * GRAZING))
-    own_slant, own_depths = slant[judged], depths[judged]
-    band_of = np.minimum((own_slant * (INCIDENCE_BANDS / math.log(GRAZING))).astype(int), INCIDENCE_BANDS - 1)
-    counts = np.bincount(band_of)
+    banded, counts, slants = _in_bands(depths, slant, judged)
     bands = np.flatnonzero(counts >= 10)
-    weights = counts[bands]
-    x = np.bincount(band_of, own_slant)[bands] / weights
-    y = np.log([max(spread(own_depths[band_of == band]), NOISE_FLOOR) for band in bands])
+    weights, x = counts[bands], slants[bands] / counts[bands]
+    y = np.log([max(spread(banded[band, : counts[band]]), NOISE_FLOOR) for band in bands])
     mean_x, mean_y = weights @ x / weights.sum(), weights @ y / weights.sum()
     power = weights @ ((x - mean_x) * (y - mean_y)) / (weights @ (x - mean_x) ** 2 + 2.0)
     return np.maximum(np.exp(mean_y + power * (slant - mean_x)), NOISE_FLOOR)
+
+
+@kernel
+def _in_bands(depths: Array, slant: Array, judged: Array) -> tuple[Array, Array, Array]:
+    """For each band of incidence: a row that starts with its depths, their count, and its summed slant."""
+    banded = np.empty((INCIDENCE_BANDS, len(depths)))
+    counts, slants = np.zeros(INCIDENCE_BANDS, np.int64), np.zeros(INCIDENCE_BANDS)
+    for i in range(len(depths)):
+        if judged[i]:
+            band = min(int(slant[i] * (INCIDENCE_BANDS / math.log(GRAZING))), INCIDENCE_BANDS - 1)
+            banded[band, counts[band]] = depths[i]
+            counts[band] += 1
+            slants[band] += slant[i]
+    return banded, counts, slants

@@ -57,7 +57,7 @@ class PrimitiveSurface:
         return meet_surface(self.bounds, points, eye, pitch)
 
     def faces(self, normals: Array) -> Array:
-        _, y, z = np.abs(normals.T) > 0.75
+        y, z = np.abs(normals[:, 1]) > 0.75, np.abs(normals[:, 2]) > 0.75
         return 2 * z + (y & (self.bounds.form == BOX))
 
     def steep_area(self, eye: Array, facing: float) -> float:

@@ -8,10 +8,11 @@ import math
 
 import numpy as np
 
-from dentpick.cell.arrays import Array, inlined, kernel
+from dentpick.cell.arrays import Array, inlined, kernel, summing, unsigned
 from dentpick.perception.view import Buckets, neighbours
 
 HEADINGS = 12
+SINES, COSINES = (f(np.arange(HEADINGS) * math.pi / HEADINGS).astype(np.float32) for f in (np.sin, np.cos))
 PROBE_RADIUS = 6.0
 HALF_LENGTH = 22
 SHORTEST_GROOVE = 6
@@ -29,15 +30,10 @@ def probe(
     Gives each point's match with a small pit and, where that shows promise, its best match with a short
     straight groove, and another point along that groove.
     """
-    count, flat, to_units = len(sigmas), buckets.flat, buckets.size / unit
+    count, flat, half_width = len(sigmas), buckets.flat, max(0.9, pitch / unit)
     pits, grooves, partners = np.zeros(count), np.zeros(count), np.arange(count)
-    found = np.empty(count + 1, np.int64)
-    half_width = max(0.9, pitch / unit)
-    sin, cos = (
-        np.sin(np.arange(HEADINGS) * math.pi / HEADINGS),
-        np.cos(np.arange(HEADINGS) * math.pi / HEADINGS),
-    )
-    sums, norms = np.empty(HEADINGS), np.empty(HEADINGS)
+    found, around = np.empty(count + 1, np.int64), np.empty((3, count), np.float32)
+    scale = buckets.size / unit / half_width
     for i in range(count):
         if not usable[i] or sigmas[i] < 0.28 * gate:
             continue
@@ -47,39 +43,48 @@ def probe(
         pits[i] = total / math.sqrt(members)
         if pits[i] + sigmas[i] < gate:
             continue
-        sums[:], norms[:] = 0.0, 1e-9
-        near = neighbours(buckets, i, PROBE_RADIUS * unit, found)
-        for k in range(near):
-            j = found[k]
-            if usable[j]:
-                x, y = (
-                    (flat[j, 0] - flat[i, 0]) * to_units / half_width,
-                    (flat[j, 1] - flat[i, 1]) * to_units / half_width,
-                )
-                for h in range(HEADINGS):
-                    weight = max(0.0, 1 - (y * cos[h] - x * sin[h]) ** 2)
-                    sums[h] += weight * sigmas[j]
-                    norms[h] += weight * weight
-        best, heading = -math.inf, 0
-        for h in range(HEADINGS):
-            if sums[h] / math.sqrt(norms[h]) > best:
-                best, heading = sums[h] / math.sqrt(norms[h]), h
-        grooves[i], straightest = best, 0.0
-        for k in range(near):
-            x, y = flat[found[k], 0] - flat[i, 0], flat[found[k], 1] - flat[i, 1]
-            ahead = abs(x * cos[heading] + y * sin[heading]) - 4 * abs(y * cos[heading] - x * sin[heading])
-            if usable[found[k]] and ahead > straightest:
-                straightest, partners[i] = ahead, found[k]
+        near = 0
+        for k in range(neighbours(buckets, i, PROBE_RADIUS * unit, found)):
+            j, place = unsigned(found[k]), unsigned(near)
+            around[0, place], around[1, place] = (
+                (flat[j, 0] - flat[i, 0]) * scale,
+                (flat[j, 1] - flat[i, 1]) * scale,
+            )
+            around[2, place], found[place], near = sigmas[j], j, near + usable[j]
+        grooves[i], farthest = _best_heading(around, near)
+        partners[i] = i if farthest < 0 else found[farthest]
     return pits, grooves, partners
+
+
+@summing
+def _best_heading(around: Array, count: int) -> tuple[float, int]:
+    """Of points' x, y and sigma: the best match with a groove through the origin, and which lies along it."""
+    f = np.float32  # single precision doubles the vector width
+    best, heading = -math.inf, 0
+    for h in range(HEADINGS):
+        total, norm = f(0), f(1e-9)
+        for k in range(count):
+            off = around[1, k] * COSINES[h] - around[0, k] * SINES[h]
+            weight = max(f(0), f(1) - off * off)
+            total, norm = total + weight * around[2, k], norm + weight * weight
+        match = total / math.sqrt(norm)
+        if match > best:
+            best, heading = match, h
+    straightest, farthest = 0.0, -1
+    for k in range(count):
+        along = around[0, k] * COSINES[heading] + around[1, k] * SINES[heading]
+        ahead = abs(along) - 4 * abs(around[1, k] * COSINES[heading] - around[0, k] * SINES[heading])
+        if ahead > straightest:
+            straightest, farthest = ahead, k
+    return best, farthest
 
 
 @inlined
 def _groove_weight(shape: Array, u: float, v: float) -> float:
     """`shape` starts with a parabola's offset, slope and bend, and the groove's half width."""
     off = v - shape[0] - (shape[1] + 0.5 * shape[2] * u) * u
-    if abs(off) >= 2 * shape[3]:
-        return 0.0
-    return max(0.0, 1 - off * off / ((1 + (shape[1] + shape[2] * u) ** 2) * shape[3] ** 2))
+    weight = max(0.0, 1 - off * off / ((1 + (shape[1] + shape[2] * u) ** 2) * shape[3] ** 2))
+    return weight if abs(off) < 2 * shape[3] else 0.0
 
 
 @kernel
@@ -95,8 +100,10 @@ def _groove_weights(shape: Array, u: Array, v: Array) -> Array:
 def _groove_match(shape: Array, u: Array, v: Array, sigmas: Array, sums: Array) -> float:
     """The best match over all stretches of the curve, whose ends it writes to `shape`."""
     sums[:] = 0.0
-    for i in range(len(u)):
-        weight = _groove_weight(shape, u[i], v[i])
+    weights = np.empty(len(u))
+    for i in range(len(u)):  # a loop of its own, which has no branch and so is vectorised
+        weights[i] = _groove_weight(shape, u[i], v[i])
+    for i, weight in enumerate(weights):
         if weight > 0:
             step = int(u[i] + HALF_LENGTH) + 1
             sums[0, step] += weight * sigmas[i]
@@ -106,14 +113,19 @@ def _groove_match(shape: Array, u: Array, v: Array, sigmas: Array, sums: Array) 
         sums[1, step + 1] += sums[1, step]
     best = 0.0
     for start in range(HALF_LENGTH + 3):
+        if start and sums[1, start] == sums[1, start - 1]:
+            continue  # nothing lies between this start and the last
         for end in range(max(start + SHORTEST_GROOVE, HALF_LENGTH - 2), 2 * HALF_LENGTH + 1):
-            total, norm = sums[0, end] - sums[0, start], sums[1, end] - sums[1, start] + 0.5
-            if total > 0 and total * total > best * norm:
+            total, norm = (
+                sums[0, unsigned(end)] - sums[0, start],
+                sums[1, unsigned(end)] - sums[1, start] + 0.5,
+            )
+            if total * abs(total) > best * norm:
                 best, shape[4], shape[5] = total * total / norm, start - HALF_LENGTH, end - HALF_LENGTH
     return math.sqrt(best)
 
 
-@kernel
+@summing
 def _pit_match(shape: Array, u: Array, v: Array, sigmas: Array) -> float:
     total, norm = 0.0, 0.5
     for i in range(len(u)):

@@ -19,7 +19,6 @@ from dentpick.perception.defects.surfaces import PrimitiveSurface, Surface
 from dentpick.perception.freeform.design import sort_out
 from dentpick.perception.freeform.surface import FittedSurface
 from dentpick.perception.parts import Part
-from dentpick.perception.robust import median
 
 LEAST_SEEN = 0.05
 ARTEFACT_DEPTH = 8.0  # in standard deviations of the noise
@@ -62,13 +61,17 @@ def _judge(
     limits: InspectionConfig,
     picture: Picture | None,
 ) -> Part:
-    marks = None if colors is None else find_marks(residuals, colors[part.indices])
+    marks = (
+        None
+        if colors is None
+        else find_marks(residuals, colors.take(part.indices[residuals.indices], axis=0))
+    )
     found = search(residuals, correlation, marks or [], limits)
     flaws, is_unknown = found.flaws, isinstance(residuals.surface, FittedSurface)
     understated = ABSORBED_NOISE if is_unknown and correlation.is_smoothed else 1.0
     detectable = max(understated * detectable_depth(residuals, correlation), limits.reject_scratch_depth)
     too_coarse = detectable > max(limits.max_detectable_depth, limits.reject_scratch_depth)
-    spacing = residuals.pitch / math.sqrt(median(residuals.rays.facing[residuals.judged]))
+    spacing = residuals.pitch / math.sqrt(residuals.usual_facing)
     too_sparse = spacing > limits.max_spacing
     if too_coarse:
         flaws = [flaw for flaw in flaws if _is_unmistakable(flaw, residuals, correlation)]

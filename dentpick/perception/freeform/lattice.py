@@ -27,7 +27,7 @@ class Lattice(NamedTuple):
     def of(cls, points: Array, eye: Array, pitch: float) -> "Lattice":
         flat = flatten(points, eye, np.zeros(3))
         buckets, order = bucket(flat, max(CELL_PITCHES * pitch, float(flat.max()) / MOST_CELLS))
-        shape, starts = (buckets.rows, buckets.columns), buckets.starts[:-1]
+        shape, starts = (buckets.rows, buckets.columns), buckets.starts
         nodes, counts, in_front = _average(points, order, starts, eye, THICKEST * buckets.size)
         nodes = nodes.reshape(*shape, 3)
         return cls(buckets.size, nodes, counts.reshape(shape), _normals(nodes, eye), order, starts, in_front)

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from scipy.spatial import ConvexHull, KDTree
 
-from dentpick.cell.arrays import Array
+from dentpick.cell.arrays import Array, extremes
 from dentpick.cell.voxels import thinned
 from dentpick.perception.separation.bodies import Body, Fitter
 from dentpick.perception.table import Table
@@ -36,7 +36,7 @@ def _is_over(table: Table, points: Array) -> bool:
 
 def _is_slim(points: Array) -> bool:
     """Seen from above, it is a line, straight or not."""
-    *across, height = np.ptp(points, axis=0)
+    *across, height = np.diff(extremes(points), axis=0)[0]
     span = float(np.hypot(*across))
     if span < SHORTEST_RIM:
         return False
@@ -46,7 +46,7 @@ def _is_slim(points: Array) -> bool:
 
 
 def _is_tall(points: Array) -> bool:
-    *across, height = np.ptp(points, axis=0)
+    *across, height = np.diff(extremes(points), axis=0)[0]
     return bool(np.hypot(*across) > SHORTEST_WALL and height > LOWEST_WALL)
 
 

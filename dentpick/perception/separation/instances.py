@@ -88,10 +88,13 @@ def find_instances(
 def _share_out(points: Array, unclaimed: Array, bodies: list[Body], solids: list[Solid]) -> list[Array]:
     """Claim each solid's points. Those as near to two go to neither, lest they pass for damage."""
     claims, nearby = np.zeros(len(points), np.int16), []
+    x, y = points[:, :2].T.copy()
     for body, solid in zip(bodies, solids, strict=True):
         skin = body.sighting.tolerance + 0.0005
         reach = np.linalg.norm(solid.size) / 2 + skin
-        near = np.flatnonzero(unclaimed & (np.abs(points[:, 0] - solid.center[0]) < reach))
+        near = np.flatnonzero(
+            unclaimed & (np.abs(x - solid.center[0]) < reach) & (np.abs(y - solid.center[1]) < reach)
+        )
         nearby.append(near[solid.distance(points.take(near, axis=0)) < skin])
         claims[nearby[-1]] += 1
     unclaimed &= claims == 0

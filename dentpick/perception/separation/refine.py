@@ -6,8 +6,8 @@ from collections.abc import Iterable
 import numpy as np
 from scipy.linalg.lapack import dposv
 
-from dentpick.cell.arrays import Array, kernel
-from dentpick.cell.distance import BOX, CYLINDER, Dims, distance, to_local
+from dentpick.cell.arrays import Array, kernel, summing
+from dentpick.cell.distance import BOX, CONE, CYLINDER, Dims, distance, to_local
 from dentpick.cell.solid import Solid
 
 # The parameters are shift and turn in the solid's own frame, three half sizes, and the edge radius.
@@ -17,7 +17,7 @@ RIGID = np.arange(10) < 6
 UPRIGHT = np.array([1, 1, 1, 0, 0, 1, 1, 1, 1, 0], bool)
 SLIDING = np.array([1, 1, 0, 0, 0, 1, 0, 0, 0, 0], bool)
 LEVER = 0.03  # a turn counts as the shift that it causes this far out
-DAMPING = 0.3 * np.eye(10)  # what the points do not constrain stays as it is
+DAMPING = 0.3  # what the points do not constrain stays as it is
 NUDGE = 1e-7
 LARGEST_ROUNDING = 0.3  # of the smallest half size; more would let a box pass for a cylinder
 
@@ -30,49 +30,57 @@ def narrowing(first: float, last: float, steps: int) -> list[float]:
 def refine(solid: Solid, points: Array, free: Array, tolerances: Iterable[float]) -> Solid:
     """One damped Gauss–Newton step for each tolerance; points farther off than that have no say."""
     pose, dims = solid.pose.copy(), np.array(solid.dims)
-    rows = np.empty((len(points), 11))
+    points = np.ascontiguousarray(points, float)
     for tolerance in tolerances:
-        used = rows[: _linearise(solid.form, dims, pose, points, tolerance, rows)]
-        _take_step(solid.form, dims, pose, _solve(used.T @ used, free))
+        products = _products(*_linearise(solid.form, dims, pose, points, tolerance), free)
+        _take_step(solid.form, dims, pose, dposv(products[:, :10], products[:, 10])[1])
     return Solid(solid.form, 2 * dims[:3], float(dims[3]), pose)
 
 
 @kernel
-def _linearise(form: int, sizes: Array, pose: Array, points: Array, tolerance: float, rows: Array) -> int:
-    """Write a weighted row for each near point: ten derivatives, then its distance. Return the count."""
+def _linearise(form: int, sizes: Array, pose: Array, points: Array, tolerance: float) -> tuple[Array, int]:
+    """A weighted column for each near point: ten derivatives, then its distance. And their count."""
     hx, hy, hz, edge = sizes[0], sizes[1], sizes[2], sizes[3]
     dims: Dims = (hx, hy, hz, edge)
-    count, row = 0, np.zeros(11)
+    columns, count = np.empty((11, len(points))), 0
     for i in range(len(points)):
         x, y, z = to_local(pose, points[i, 0], points[i, 1], points[i, 2])
         d, nx, ny, nz = distance(form, dims, x, y, z)
         if abs(d) >= tolerance:
             continue
-        row[0], row[1], row[2] = nx, ny, nz
-        row[3], row[4], row[5] = (
-            (y * nz - z * ny) / LEVER,
-            (z * nx - x * nz) / LEVER,
-            (x * ny - y * nx) / LEVER,
-        )
         if form == BOX:
-            row[6], row[7], row[8], row[9] = abs(nx), abs(ny), abs(nz), 1 - abs(nx) - abs(ny) - abs(nz)
+            growth = abs(nx), abs(ny), abs(nz), 1 - abs(nx) - abs(ny) - abs(nz)
         elif form == CYLINDER:
             outward = math.sqrt(nx * nx + ny * ny)
-            row[6], row[8], row[9] = outward, abs(nz), 1 - outward - abs(nz)
+            growth = outward, 0.0, abs(nz), 1 - outward - abs(nz)
         else:
-            row[6] = (d - distance(form, (hx + NUDGE, hy, hz, edge), x, y, z)[0]) / NUDGE
-            row[8] = (d - distance(form, (hx, hy, hz + NUDGE, edge), x, y, z)[0]) / NUDGE
-            row[9] = (d - distance(form, (hx, hy, hz, edge + NUDGE), x, y, z)[0]) / NUDGE
-        row[10], root_weight = d, 1 - (d / tolerance) ** 2  # of Tukey's biweight
-        for a in range(11):
-            rows[count, a] = root_weight * row[a]
+            growth = (
+                (d - distance(CONE, (hx + NUDGE, hy, hz, edge), x, y, z)[0]) / NUDGE,
+                0.0,
+                (d - distance(CONE, (hx, hy, hz + NUDGE, edge), x, y, z)[0]) / NUDGE,
+                (d - distance(CONE, (hx, hy, hz, edge + NUDGE), x, y, z)[0]) / NUDGE,
+            )
+        turn = (y * nz - z * ny) / LEVER, (z * nx - x * nz) / LEVER, (x * ny - y * nx) / LEVER
+        root_weight = 1 - (d / tolerance) ** 2  # of Tukey's biweight
+        for row, value in enumerate((nx, ny, nz, *turn, *growth, d)):
+            columns[row, count] = root_weight * value
         count += 1
-    return count
+    return columns, count
 
 
-def _solve(products: Array, free: Array) -> Array:
-    products = products[:10] * free[:, None]
-    return dposv(products[:, :10] * free + DAMPING, products[:, 10])[1]
+@summing
+def _products(columns: Array, count: int, free: Array) -> Array:
+    """The upper half of the damped normal equations, with their right-hand side as the last column."""
+    products = np.zeros((10, 11))
+    for a in range(10):
+        for b in range(a, 11):
+            if free[a] and (b == 10 or free[b]):
+                total = 0.0
+                for i in range(count):
+                    total += columns[a, i] * columns[b, i]
+                products[a, b] = total
+        products[a, a] += DAMPING
+    return products
 
 
 @kernel
