@@ -1,9 +1,9 @@
 """Find dents and scratches in 3D scans, and pick the right part."""
 
+import sys
 from importlib import import_module
+from pathlib import Path
 from typing import Any
-
-import gymnasium
 
 __version__ = "0.1.0"
 
@@ -31,9 +31,5 @@ def __getattr__(name: str) -> Any:
     return getattr(import_module(_PUBLIC[name]), name)
 
 
-gymnasium.register("dentpick/Pick-v0", entry_point="dentpick.envs.pick:PickEnv")
-gymnasium.register("dentpick/Control-v0", entry_point="dentpick.envs.control:ControlEnv")
-# With no wrappers, which would hide `compute_reward`.
-gymnasium.register(
-    "dentpick/ControlGoal-v0", "dentpick.envs.goal:GoalEnv", order_enforce=False, disable_env_checker=True
-)
+if Path(sys.argv[0]).name != "dentpick":  # the commands that need Gymnasium load it themselves
+    import_module("dentpick.envs")

@@ -1,4 +1,4 @@
-"""The array type, and the decorators for compiled loops."""
+"""The array type, the decorators for compiled loops, and two such loops that many others use."""
 
 import logging
 from collections.abc import Callable
@@ -7,6 +7,8 @@ from typing import Any, TypeVar, cast
 import numpy as np
 from numba import njit
 from numba.core import event
+from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
@@ -31,19 +33,33 @@ class _CompilationNotice(event.Listener):
 event.register("numba:compile", _CompilationNotice())
 
 
+class _QuickCache(FunctionCache):
+    """Numba's own sets up the whole compiler, SciPy too, to load a kernel: a third of a short command."""
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        rtsys.initialize(target_context)
+        return self._load_overload(sig, target_context)
+
+
+def _compiled(function: Function, **options: Any) -> Function:
+    dispatcher = njit(error_model="numpy", **options)(function)
+    dispatcher._cache = _QuickCache(function)
+    return cast(Function, dispatcher)
+
+
 def kernel(function: Function) -> Function:
     """Compile with Numba, once per machine. No fast-math: NaN marks missing points."""
-    return cast(Function, njit(cache=True, error_model="numpy")(function))
+    return _compiled(function)
 
 
 def summing(function: Function) -> Function:
     """A kernel whose sums may be taken in any order, so that they use vector instructions."""
-    return cast(Function, njit(cache=True, error_model="numpy", fastmath={"reassoc", "contract"})(function))
+    return _compiled(function, fastmath={"reassoc", "contract"})
 
 
 def inlined(function: Function) -> Function:
     """A kernel for use inside other kernels' inner loops."""
-    return cast(Function, njit(cache=True, error_model="numpy", forceinline=True)(function))
+    return _compiled(function, forceinline=True)
 
 
 @kernel

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
-from scipy.spatial import ConvexHull, KDTree
+import scipy
 
 from dentpick.cell.arrays import Array
 from dentpick.cell.config import PartConfig
@@ -30,7 +30,7 @@ class Model:
         self.mesh = mesh
         self.tree = build_tree(np.array(mesh.triangles))
         self.is_closed = bool(mesh.is_watertight)
-        hull = ConvexHull(mesh.vertices, qhull_options="QJ")
+        hull = scipy.spatial.ConvexHull(mesh.vertices, qhull_options="QJ")
         self.corners, self.hull_planes = np.array(mesh.vertices[hull.vertices]), hull.equations
         self.centroid = np.array(mesh.center_mass if self.is_closed else mesh.centroid)
         self.span = float(np.ptp(self.corners, axis=0).max())
@@ -59,14 +59,14 @@ class Model:
         return np.minimum(self._border.query(points, distance_upper_bound=limit)[0], limit)
 
     @cached_property
-    def _border(self) -> KDTree:
+    def _border(self) -> "scipy.spatial.KDTree":
         uses = np.bincount(self.mesh.edges_unique_inverse)
-        return KDTree(self._along(self.mesh.edges_unique[uses == 1]))
+        return scipy.spatial.KDTree(self._along(self.mesh.edges_unique[uses == 1]))
 
     @cached_property
-    def edges(self) -> KDTree:
+    def edges(self) -> "scipy.spatial.KDTree":
         sharp = self.mesh.face_adjacency_edges[self.mesh.face_adjacency_angles > SHARP]
-        return KDTree(np.vstack([self._along(sharp), self._border.data]))
+        return scipy.spatial.KDTree(np.vstack([self._along(sharp), self._border.data]))
 
     def _along(self, edges: Array) -> Array:
         starts, ends = np.array(self.mesh.vertices)[edges.reshape(-1, 2).T]

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
-from dentpick.cell.arrays import Array, inlined, kernel
+from dentpick.cell.arrays import Array, kernel
 
 X, Y, Z = np.eye(3)
 IDENTITY = np.eye(4)
@@ -20,31 +20,34 @@ def rigid(rotation: ArrayLike | None = None, position: ArrayLike = (0.0, 0.0, 0.
 
 
 def invert(T: Array) -> Array:
-    return rigid(T[:3, :3].T, -T[:3, 3] @ T[:3, :3])
+    return _inverted(np.ascontiguousarray(T, float))
 
 
 def apply(T: Array, points: Array) -> Array:
-    return _transformed(T, np.ascontiguousarray(points, float).reshape(-1, 3)).reshape(points.shape)
-
-
-@inlined
-def top_rows(T: Array) -> tuple[tuple[float, float, float, float], ...]:
-    """As plain numbers, which a kernel keeps in registers."""
-    return (
-        (T[0, 0], T[0, 1], T[0, 2], T[0, 3]),
-        (T[1, 0], T[1, 1], T[1, 2], T[1, 3]),
-        (T[2, 0], T[2, 1], T[2, 2], T[2, 3]),
-    )
+    flat = np.ascontiguousarray(points, float).reshape(-1)
+    return _transformed(np.ascontiguousarray(T, float), flat).reshape(points.shape)
 
 
 @kernel
-def _transformed(T: Array, points: Array) -> Array:
-    """NumPy is five times slower at rows of three."""
-    moved, rows = np.empty_like(points), top_rows(T)
-    for i in range(len(points)):
-        x, y, z = points[i, 0], points[i, 1], points[i, 2]
-        for axis in range(3):
-            moved[i, axis] = rows[axis][0] * x + rows[axis][1] * y + rows[axis][2] * z + rows[axis][3]
+def _inverted(T: Array) -> Array:
+    inverse = np.zeros((4, 4))
+    for row in range(3):
+        for column in range(3):
+            inverse[row, column] = T[column, row]
+            inverse[row, 3] -= T[column, row] * T[column, 3]
+    inverse[3, 3] = 1.0
+    return inverse
+
+
+@kernel
+def _transformed(T: Array, flat: Array) -> Array:
+    """NumPy is ten times slower at rows of three."""
+    moved, (a, b, c, d), (e, f, g, h), (p, q, r, s) = np.empty_like(flat), T[0], T[1], T[2]
+    for i in range(len(flat) // 3):
+        x, y, z = flat[3 * i], flat[3 * i + 1], flat[3 * i + 2]
+        moved[3 * i] = a * x + b * y + c * z + d
+        moved[3 * i + 1] = e * x + f * y + g * z + h
+        moved[3 * i + 2] = p * x + q * y + r * z + s
     return moved
 
 

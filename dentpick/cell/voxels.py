@@ -20,15 +20,16 @@ def _keys(points: Array, size: float) -> Array:
     keys = np.zeros(len(points), np.int64)
     for i in range(len(points)):
         for axis in range(3):
-            keys[i] += math.floor(points[i, axis] / size) * STRIDES[axis]
+            keys[i] += int(np.floor(points[i, axis] / size)) * STRIDES[axis]
     return keys
 
 
 def distinct(keys: Array) -> tuple[Array, Array]:
     """The keys that occur, in order, and each given one's place among them. `np.unique` sorts them all."""
     found, places = _numbered(keys)
-    order = found.argsort()
-    return found[order], order.argsort()[places]
+    order, ranks = found.argsort(), np.empty(len(found), np.int64)
+    ranks[order] = np.arange(len(found))
+    return found[order], ranks[places]
 
 
 @kernel

@@ -1,6 +1,7 @@
 """The entry point. Commands import the heavy libraries only when they run."""
 
 import errno
+import gc
 import logging
 import sys
 
@@ -58,4 +59,7 @@ def run(arguments: list[str]) -> int:
 def main() -> None:
     logging.basicConfig(format="dentpick: %(message)s")
     logging.getLogger("dentpick").setLevel(logging.INFO)
-    sys.exit(run(sys.argv[1:]))
+    gc.set_threshold(100_000)  # collecting while the libraries load took a fifth of a short command
+    status = run(sys.argv[1:])
+    gc.freeze()  # and so did collecting them at the exit
+    sys.exit(status)

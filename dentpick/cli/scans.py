@@ -5,7 +5,6 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-import numpy as np
 import typer
 
 import dentpick
@@ -73,7 +72,8 @@ def inspect(
             if json:
                 print_json(result | {"status": "error", "message": str(error), "parts": []})
             continue
-        result |= inspection.to_dict()
+        if out or json:  # only then are the defects' cues worked out
+            result |= inspection.to_dict()
         if out:
             _save(inspection, result, config, out, path.stem)
         if json:
@@ -87,6 +87,8 @@ def inspect(
 
 
 def _save(inspection: "Inspection", result: dict[str, object], cell: Cell, out: Path, stem: str) -> None:
+    import numpy as np
+
     from dentpick.perception.picture import ScanPicture
 
     np.save(out / f"{stem}.labels.npy", inspection.labels)

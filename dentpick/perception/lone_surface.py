@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
-from scipy.spatial import KDTree
+import scipy
 
 from dentpick.cell.arrays import Array
 from dentpick.cell.config import Region
@@ -52,7 +52,7 @@ def _is_wavy(table: Table) -> bool:
     heights = points[:, 2] - [table.height_at(x, y) for x, y, _ in points]
     near = np.abs(heights) < 4 * table.noise
     points, heights = points[near], heights[near]
-    nearest = KDTree(points[:, :2]).query(points[:, :2], 2)[1][:, 1]
+    nearest = scipy.spatial.KDTree(points[:, :2]).query(points[:, :2], 2)[1][:, 1]
     return spread(heights - heights[nearest]) < 0.5 * spread(heights)
 
 
@@ -61,7 +61,7 @@ def backdrop_of(scan: Scan, indices: Array, region: Region | None) -> Table | No
     points = _sample(scan.points[some(indices, SAMPLES)])
     if len(points) < FEWEST_POINTS:
         return None
-    patches = points[KDTree(points).query(some(points, 500), NEIGHBOURS)[1]]
+    patches = points[scipy.spatial.KDTree(points).query(some(points, 500), NEIGHBOURS)[1]]
     offsets = patches - patches.mean(axis=1, keepdims=True)
     variances, axes = np.linalg.eigh(offsets.swapaxes(1, 2) @ offsets)
     thickness, width, length = np.sqrt(np.abs(variances)).T

@@ -27,7 +27,7 @@ def with_sunken_points(part: Part, table: Table) -> Part:
         return solid.distance(points + 2 * margin * Z) < -margin
 
     # The search takes a pass over the scan, so only a hollow that comes down this far starts it.
-    foot = part.points[part.points[:, 2] < floor + LOW]
+    foot = part.points.compress(part.points[:, 2] < floor + LOW, axis=0)
     hollow = foot[is_inside(foot)]
     if not len(hollow):
         return part

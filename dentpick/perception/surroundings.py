@@ -7,7 +7,6 @@ import numpy as np
 from dentpick.cell.arrays import Array
 from dentpick.cell.config import Cell
 from dentpick.cell.hardware import CameraConfig
-from dentpick.cell.kinematics import kinematics_of
 from dentpick.cell.scan import Scan
 from dentpick.cell.shapes import fixture_solids, gripper_solids, link_solids
 from dentpick.cell.solid import Solid
@@ -43,6 +42,8 @@ def on_structure(points: Array, T_world_points: Array, cell: Cell) -> Array:
 
 @lru_cache(maxsize=4)
 def _structure(cell_json: str) -> list[Solid]:
+    from dentpick.cell.kinematics import kinematics_of  # late: it loads SciPy, and most scans have no cell
+
     cell = Cell.model_validate_json(cell_json)
     kinematics = kinematics_of(cell)
     *frames, tool = kinematics.frames(kinematics.home)

@@ -9,6 +9,7 @@ from dentpick.cell.config import Region
 from dentpick.cell.errors import InputError
 from dentpick.cell.scan import Scan
 from dentpick.cell.transforms import apply, frame_with_z, invert, rigid, unit
+from dentpick.perception.algebra import least_squares
 from dentpick.perception.planes import plane_frame, supporting_plane
 from dentpick.perception.robust import middle, some, spread
 from dentpick.perception.viewpoint.axes import picture_right
@@ -67,11 +68,11 @@ def find_table(scan: Scan, region: Region | None = None) -> Table:
     sensor = apply(T_table_scan, scan.origin)
     if abs(sensor[2]) < 0.05:
         raise InputError("the sensor cannot have been on the table: give its position with --sensor-at")
-    terms = np.array([x**0, x, y, x * x, x * y, y * y, x * x * x, x * x * y, x * y * y, y * y * y])
-    coarsening = _coarsenings(sensor, x, y)
+    xx, yy = x * x, y * y
+    rows = np.array([np.ones_like(x), x, y, xx, x * y, yy, xx * x, xx * y, x * yy, yy * y, z])
+    terms, coarsening = rows[:-1], _coarsenings(sensor, x, y)
     for _ in range(3):
-        fitted = terms * on_table
-        warp = np.linalg.solve(fitted @ terms.T + 1e-10 * np.eye(10), fitted @ z)
+        warp = least_squares(rows * on_table, len(z), 1e-10)
         residuals = (z - warp @ terms) / coarsening
         noise = spread(residuals[on_table])
         on_table = np.abs(residuals) < max(3.5 * noise, 0.0003)

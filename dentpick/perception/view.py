@@ -48,20 +48,37 @@ def pitch_of(points: Array, sensor: Array) -> float:
     return point_pitch(flatten(points, sensor, some(points, 100).mean(axis=0)))
 
 
+@kernel
 def point_pitch(flat: Array) -> float:
     """The side of the square that one point stands for, wherever the view is filled."""
-    extent = float(flat.max()) + 1e-9
+    extent = max(_far_corner(flat)) + 1e-9
     pitch = extent / math.sqrt(len(flat))
     for _ in range(6):
         size, previous = max(5 * pitch, extent / MOST_CELLS), pitch
-        counts = np.bincount(_cells(flat, size)[0])
-        counts = np.sort(counts[counts > 0])
-        typical = counts[counts.cumsum().searchsorted(len(flat) * 0.6)]
-        full = counts[counts >= 0.8 * typical]  # cells on a border are not
-        pitch = size * math.sqrt(len(full) / full.sum())
+        cells, columns, rows = _cells(flat, size)
+        pitch = size / math.sqrt(_usual_count(cells, columns * rows))
         if 0.8 < pitch / previous < 1.25:
             break
     return pitch
+
+
+@kernel
+def _usual_count(cells: Array, count: int) -> float:
+    """The mean number of points in the cells that are full, which those on a border are not."""
+    counts, points_by_count = np.zeros(count, np.int32), np.zeros(len(cells) + 1, np.int32)
+    for cell in cells:
+        counts[cell] += 1
+    for each in counts:
+        points_by_count[each] += each
+    typical, passed = 0, 0
+    while passed < 0.6 * len(cells):
+        typical += 1
+        passed += points_by_count[typical]
+    points = full = 0
+    for each in counts:
+        if each >= 0.8 * typical:
+            points, full = points + each, full + 1
+    return points / full
 
 
 def bucket(flat: Array, size: float) -> tuple[Buckets, Array]:
@@ -85,11 +102,17 @@ def _project(points: Array, T_table_view: Array, distance: float) -> Array:
     return flat
 
 
-@kernel
-def _cells(flat: Array, size: float) -> tuple[Array, int, int]:
-    scale, right, bottom = 1 / size, 0.0, 0.0
+@inlined
+def _far_corner(flat: Array) -> tuple[float, float]:
+    right = bottom = 0.0
     for i in range(len(flat)):
         right, bottom = max(right, flat[i, 0]), max(bottom, flat[i, 1])
+    return right, bottom
+
+
+@kernel
+def _cells(flat: Array, size: float) -> tuple[Array, int, int]:
+    scale, (right, bottom) = 1 / size, _far_corner(flat)
     cells, columns = np.empty(len(flat), np.int64), int(right * scale) + 1
     for i in range(len(flat)):
         cells[i] = int(flat[i, 1] * scale) * columns + int(flat[i, 0] * scale)

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from dentpick.cell.arrays import Array, inlined, kernel
+from dentpick.cell.arrays import Array, inlined, summing
 from dentpick.cell.distance import to_local
 from dentpick.cell.hardware import GripperConfig
 from dentpick.cell.kinematics import LEAST_WRIST_BEND, Kinematics, kinematics_of
@@ -218,25 +218,24 @@ def _defects_under_pads(pinches: Pinches, part: Part, gripper: GripperConfig) ->
 
 
 @inlined
-def _pad_distance(T: Array, width: float, pad: tuple[float, float], points: Array, i: int) -> float:
+def _squared_gap(T: Array, width: float, pad: tuple[float, float], points: Array, i: int) -> float:
     x, y, z = to_local(T, points[i, 0], points[i, 1], points[i, 2])
-    return math.sqrt(
-        max(width / 2 - abs(x), 0.0) ** 2 + max(abs(y) - pad[0], 0.0) ** 2 + max(abs(z) - pad[1], 0.0) ** 2
-    )
+    return max(width / 2 - abs(x), 0.0) ** 2 + max(abs(y) - pad[0], 0.0) ** 2 + max(abs(z) - pad[1], 0.0) ** 2
 
 
-@kernel
+@summing
 def _under_pads(
     poses: Array, widths: Array, pad: tuple[float, float], points: Array, heat: Array, damage: Array
 ) -> tuple[Array, Array]:
-    means, gaps = np.zeros(len(poses)), np.full(len(poses), np.inf)
+    means, gaps = np.empty(len(poses)), np.empty(len(poses))
     for g in range(len(poses)):
-        T, total, count = poses[g], 0.0, 0
+        T, width, total, count, least = poses[g], widths[g], 0.0, 0, math.inf
         for i in range(len(points)):
             skin = DEEPEST_DEFECT if heat[i] >= 0.5 else CONTACT_SKIN  # a dent's floor lies back from the pad
-            if _pad_distance(T, widths[g], pad, points, i) < skin:
-                total, count = total + heat[i], count + 1
+            is_under = _squared_gap(T, width, pad, points, i) < skin**2
+            total, count = total + heat[i] * is_under, count + is_under
         means[g] = total / max(count, 1)
         for i in range(len(damage)):
-            gaps[g] = min(gaps[g], _pad_distance(T, widths[g], pad, damage, i))
+            least = min(least, _squared_gap(T, width, pad, damage, i))
+        gaps[g] = math.sqrt(least)
     return means, gaps

@@ -6,7 +6,7 @@ from copy import copy
 
 import numpy as np
 
-from dentpick.cell.arrays import Array, counting_sort, kernel
+from dentpick.cell.arrays import Array, counting_sort, extremes, kernel
 from dentpick.cell.distance import distance, reach_along, to_local
 from dentpick.cell.solid import Solid
 from dentpick.cell.voxels import distinct, voxel_keys
@@ -40,7 +40,7 @@ class Obstacles:
 
     def clearance(self, solids: Sequence[Solid], carriers: Array, ignore: int | None = None) -> Array:
         """For each pose of the frame that carries the solids, their least distance to any point."""
-        clumps = np.flatnonzero(self._present & (self._owners != ignore))
+        clumps = np.flatnonzero(self._present if ignore is None else self._present & (self._owners != ignore))
         least = np.full(len(carriers), SAFETY_MARGIN)
         for solid in solids:
             _approach(
@@ -84,15 +84,15 @@ def _approach(
 ) -> None:
     clump_radius = CLUMP * math.sqrt(3) / 2
     reach = math.sqrt(dims[0] ** 2 + dims[1] ** 2 + dims[2] ** 2) + clump_radius + SAFETY_MARGIN
-    near = np.ones(len(clumps), np.bool_)
-    for axis in range(3):
-        low, high = poses[:, axis, 3].min() - reach, poses[:, axis, 3].max() + reach
-        for k in range(len(clumps)):
-            near[k] &= low < centers[clumps[k], axis] < high
-    nearby = clumps[near]
+    box, nearby, count = extremes(poses[:, :3, 3]), np.empty_like(clumps), 0
+    for clump in clumps:
+        is_near = True
+        for axis in range(3):
+            is_near &= box[0, axis] - reach < centers[clump, axis] < box[1, axis] + reach
+        nearby[count], count = clump, count + is_near
     for i in range(len(poses)):
         T = poses[i]
-        for clump in nearby:
+        for clump in nearby[:count]:
             x, y, z = to_local(T, centers[clump, 0], centers[clump, 1], centers[clump, 2])
             if distance(form, dims, x, y, z)[0] - clump_radius < least[i]:
                 for j in range(starts[clump], starts[clump + 1]):

@@ -3,12 +3,12 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.spatial.distance import cdist
 
 from dentpick.cell.arrays import Array
 from dentpick.cell.transforms import unit
+from dentpick.perception.algebra import gaps_between
 from dentpick.perception.defects.blind_pixels import Picture, Pixels
-from dentpick.perception.defects.marks import CONTRAST, FEWEST_POINTS, QUIETEST, brightness_of
+from dentpick.perception.defects.marks import CONTRAST, FEWEST_POINTS, QUIETEST, brightness_at
 from dentpick.perception.defects.residuals import SELDOM_RETURNS, Residuals
 from dentpick.perception.robust import median, some, spread
 from dentpick.perception.separation.clusters import components
@@ -59,8 +59,8 @@ def find_blind_marks(picture: Picture, residuals: Residuals, own: Array) -> list
 
 def _are_ridges(pixels: Pixels, signs: Array, picture: Picture, residuals: Residuals) -> Array:
     """Blurred or misaligned colour makes a ramp across an edge. A mark falls off both ways."""
-    own = brightness_of(picture.colors[pixels.indices]) * signs
-    beside = brightness_of(picture.colors[picture.across(pixels, residuals, RIDGE_REACH)]) * signs[:, None]
+    own = brightness_at(picture.colors, pixels.indices) * signs
+    beside = brightness_at(picture.colors, picture.across(pixels, residuals, RIDGE_REACH)) * signs[:, None]
     shoulders = beside.reshape(-1, 2, RIDGE_REACH).min(axis=2).max(axis=1)
     return np.asarray(own - shoulders > np.where(signs > 0, RIDGE, VALLEY))
 
@@ -73,7 +73,7 @@ def _is_lone_patch(marked: Pixels, residuals: Residuals) -> bool:
 
 def _contrasts(pixels: Pixels, colors: Array) -> Array:
     """How much brighter each is than its face; 0 if it may be a blend of that and its backdrop."""
-    brightness, backdrops = brightness_of(colors[pixels.indices]), brightness_of(colors[pixels.backdrops])
+    brightness, backdrops = brightness_at(colors, pixels.indices), brightness_at(colors, pixels.backdrops)
     is_within = pixels.backdrops == pixels.indices
     contrasts, is_left = np.zeros_like(brightness), np.ones_like(is_within)
     while is_left.any():
@@ -97,7 +97,7 @@ def _contrasts(pixels: Pixels, colors: Array) -> Array:
 def _groups(entries: Array, residuals: Residuals) -> list[Array]:
     """Masks of those that lie together in the view, if they are a defect's size."""
     seen = unit(entries - residuals.eye) * np.linalg.norm(residuals.eye)
-    gaps = cdist(seen, seen)
+    gaps = gaps_between(seen)
     labels = components(len(gaps), *np.nonzero(gaps < LINK * residuals.unit))
     groups = [labels == label for label in np.unique(labels)]
     longest = min(LONGEST, LONGEST_SHARE * residuals.surface.bounds.size.max())

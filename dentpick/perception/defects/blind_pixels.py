@@ -10,7 +10,7 @@ from dentpick.cell.arrays import Array, kernel
 from dentpick.cell.scan import Intrinsics, Scan
 from dentpick.cell.solid import Solid
 from dentpick.cell.transforms import apply, invert, unit
-from dentpick.perception.defects.marks import brightness_of
+from dentpick.perception.defects.marks import brightness_at
 from dentpick.perception.defects.rays import Rays
 from dentpick.perception.defects.residuals import Residuals
 from dentpick.perception.parts import Part
@@ -67,9 +67,7 @@ class Picture:
         window = self._window(corners.min(axis=0), corners.max(axis=0))
         steep = own[(residuals.rays.facing < STEEP) & (residuals.rays.own_to_edge > residuals.edge_clearance)]
         indices = np.append(_missing(self.points, lens.width, *window), steep)
-        indices = indices[
-            brightness_of(self.colors.take(indices, axis=0)) > 0
-        ]  # some cameras leave these black
+        indices = indices[brightness_at(self.colors, indices) > 0]  # some cameras leave these black
         places, scale = _places(indices, lens), _scale(residuals)
         # Four rays a pixel, so that what is concluded holds wherever within its play the outline truly is.
         rays = _rays_around(places, PLAY * scale, self._ray_matrix(T_part_scan))

@@ -7,10 +7,10 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from scipy.spatial.distance import cdist
 
 from dentpick.cell.arrays import Array, kernel
 from dentpick.cell.transforms import frame_with_z
+from dentpick.perception.algebra import gaps_between, solved
 from dentpick.perception.defects.residuals import Residuals
 from dentpick.perception.robust import median, some
 
@@ -66,7 +66,7 @@ def fit_bowl(residuals: Residuals, members: Array, seen_depth: float) -> Bowl | 
 
 def _keep_together(points: Array) -> Array:
     """A pixel that straddles the near lip lands in mid-air, where it would pass for the floor."""
-    gaps = np.partition(cdist(points, points), 2)[:, 2]
+    gaps = np.partition(gaps_between(points), 2)[:, 2]
     return np.asarray(gaps <= ADRIFT * median(gaps))
 
 
@@ -91,10 +91,12 @@ def _fit(
     u: Array, v: Array, depths: Array, noise: Array, bowl: Array, usual: Array, variety: Array
 ) -> tuple[Array, float]:
     """Damped Gauss-Newton, with less say for points far off the bowl."""
-    slopes, misfit = np.empty(6), 0.0
+    slopes, gram, pull, bowl, misfit = np.empty(6), np.empty((6, 6)), np.empty(6), bowl.copy(), 0.0
     for step in range(STEPS):
         radius, depth, a, b = math.exp(bowl[2]), math.exp(bowl[3]), math.exp(bowl[4]), math.exp(bowl[5])
-        gram, pull, misfit = np.diag(1 / variety**2), (usual - bowl) / variety**2, 0.0
+        gram[:], misfit = 0.0, 0.0
+        for j in range(6):
+            gram[j, j], pull[j] = 1 / variety[j] ** 2, (usual[j] - bowl[j]) / variety[j] ** 2
         pull[3] += bowl[2] / variety[3] ** 2  # the usual depth goes with the radius
         slack = OUT_OF_ROUND + 0.15 * 0.55**step
         for i in range(len(u)):
@@ -121,9 +123,13 @@ def _fit(
             misfit += min(error * error / variance, 25.0) / len(u)
             for j in range(6):
                 pull[j] += weight * error * slopes[j]
-                for k in range(6):
+                for k in range(j, 6):
                     gram[j, k] += weight * slopes[j] * slopes[k]
-        move = np.linalg.solve(gram, pull)
-        bowl = bowl + move * min(0.8, 0.4 / (np.abs(move).max() + 1e-9))
+        move = solved(gram, pull)
+        largest = 1e-9
+        for change in move:
+            largest = max(largest, abs(change))
+        for j in range(6):
+            bowl[j] += move[j] * min(0.8, 0.4 / largest)
         bowl[4] = max(bowl[4], 0.0)  # nothing is sharper than a cone
     return bowl, math.sqrt(misfit)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dentpick.cell.arrays import Array, inlined, kernel, unsigned
+from dentpick.cell.arrays import Array, inlined, kernel, summing, unsigned
 from dentpick.perception.defects.residuals import Residuals
 from dentpick.perception.view import Buckets, neighbours
 
@@ -48,17 +48,26 @@ class Correlation:
 
     def match(self, positions: Array, template: Array, sigmas: Array) -> float:
         """How many standard deviations the sigmas at view positions (in pitches) rise with the template."""
-        weights, variance = self._weights(positions, template)
-        return float(weights @ sigmas) / math.sqrt(variance)
+        return _match(_ties(positions, self.by_lag), template, sigmas)
 
-    def _weights(self, positions: Array, template: Array) -> tuple[Array, float]:
-        """Nearly the generalised least-squares weights, which dip beside the template; and the variance."""
-        ties = _ties(positions, self.by_lag)
-        echo = ties @ template
-        weights = template - echo / (1.5 + ties.sum(axis=1).max())
-        return weights, max(
-            float(weights @ weights + weights @ ties @ weights), 0.25 * float(weights @ weights)
-        ) + 0.05
+
+@summing
+def _match(ties: Array, template: Array, sigmas: Array) -> float:
+    """Under nearly the generalised least-squares weights, which dip beside the template."""
+    count, weights, most_tied = len(template), np.empty(len(template)), 0.0
+    for i in range(count):
+        echo = tied = 0.0
+        for j in range(count):
+            echo, tied = echo + ties[i, j] * template[j], tied + ties[i, j]
+        weights[i], most_tied = echo, max(most_tied, tied)
+    for i in range(count):
+        weights[i] = template[i] - weights[i] / (1.5 + most_tied)
+    signal = own = shared = 0.0
+    for i in range(count):
+        signal, own = signal + weights[i] * sigmas[i], own + weights[i] ** 2
+        for j in range(count):
+            shared += weights[i] * ties[i, j] * weights[j]
+    return signal / math.sqrt(max(own + shared, 0.25 * own) + 0.05)
 
 
 @inlined
@@ -91,7 +100,7 @@ def _ties(positions: Array, by_lag: Array) -> Array:
     for i in range(len(positions)):
         for j in range(i):
             x, y = positions[i, 0] - positions[j, 0], positions[i, 1] - positions[j, 1]
-            if abs(y) < REACH and abs(x) < REACH:
+            if x * x + y * y < (LAGS * LAG_STEP) ** 2:
                 lag = _lag(x, y, 1 / LAG_STEP)
                 ties[i, j] = ties[j, i] = by_lag[lag] if lag < LAGS else 0.0
     return ties

@@ -3,22 +3,19 @@
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from functools import cache, cached_property, partial
-from typing import TYPE_CHECKING
 
 import numpy as np
+import scipy
 
 from dentpick.cell.arrays import Array
 from dentpick.cell.voxels import centroids
 from dentpick.perception.parts import Part
 
-if TYPE_CHECKING:
-    from scipy.spatial import KDTree
-
 NAMES = ("curvature", "normal_variation", "plane_residual", "concavity", "density")
 RADII = (0.005, 0.010, 0.020)
 VOXELS_A_RADIUS = 2.5  # for explanations: the paper's 5 mm voxels would erase a scratch
 POINTS_AT_ONCE = 20_000
-Scale = tuple["KDTree", Array]  # voxels, and their cues at one radius
+Scale = tuple["scipy.spatial.KDTree", Array]  # voxels, and their cues at one radius
 
 
 def five_cues(points: Array, sensor: Array, radius: float) -> Array:
@@ -98,23 +95,17 @@ class _Explanation(Mapping[str, float]):
 
 def _scales(points: Array, sensor: Array) -> list[Scale]:
     voxels = {radius: centroids(points, radius / VOXELS_A_RADIUS)[0] for radius in RADII}
-    return [(_tree(each), five_cues(each, sensor, radius)) for radius, each in voxels.items()]
+    return [(scipy.spatial.KDTree(each), five_cues(each, sensor, radius)) for radius, each in voxels.items()]
 
 
 def _neighbourhoods(points: Array, radius: float) -> Iterator[tuple[slice, Array, Array]]:
     """For each run of points, every pair of one of them and a point within the radius, itself included."""
-    tree = _tree(points)
+    tree = scipy.spatial.KDTree(points)
     for start in range(0, len(points), POINTS_AT_ONCE):
         own = slice(start, start + POINTS_AT_ONCE)
-        pairs = _tree(points[own]).sparse_distance_matrix(tree, radius, output_type="ndarray")
+        pairs = scipy.spatial.KDTree(points[own]).sparse_distance_matrix(tree, radius, output_type="ndarray")
         yield own, pairs["i"].copy(), pairs["j"]
 
 
 def _means(groups: Array, rows: Array) -> Array:
     return np.array([np.bincount(groups, row) for row in rows]) / np.bincount(groups)
-
-
-def _tree(points: Array) -> "KDTree":
-    from scipy.spatial import KDTree  # late: most inspections never need it
-
-    return KDTree(points)

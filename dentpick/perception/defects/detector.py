@@ -2,11 +2,11 @@
 
 import math
 from dataclasses import dataclass
+from statistics import NormalDist
 
 import numpy as np
-from scipy.special import ndtri
 
-from dentpick.cell.arrays import Array
+from dentpick.cell.arrays import Array, kernel
 from dentpick.cell.transforms import frame_with_z
 from dentpick.perception.defects.correlation import Correlation
 from dentpick.perception.defects.residuals import LOUDEST, Residuals
@@ -85,21 +85,30 @@ def detectable_depth(residuals: Residuals, correlation: Correlation) -> float:
     if pitch > COARSEST:
         return math.inf
     # Lay the scratch obliquely on a grid of the scan's own pitch. In a fine scan a template spans only part.
-    unit = min(residuals.unit, MM)
-    reach = math.ceil(11 * unit / pitch)
-    grid = np.indices((2 * reach + 1,) * 2).reshape(2, -1).T - reach + 0.25
-    on_surface = grid * pitch / math.sqrt(residuals.usual_facing)
-    along, across = np.abs(on_surface @ np.array([[0.8, -0.6], [0.6, 0.8]])).T
-    near = (along < 10 * unit) & (across < unit + 2 * pitch)
-    template = np.maximum(1 - across[near] / unit, 0)
+    places, template = _laid_scratch(pitch, min(residuals.unit, MM), residuals.usual_facing)
     gain, needed = (
-        correlation.match(grid[near], template, template),
+        correlation.match(places, template, template),
         CERTAIN + _handicap(residuals) + 1.28,
     )
     # Past the clipping level more depth adds nothing, and a scratch between the points is never found.
     if gain * LOUDEST <= needed:
         return math.inf
-    return needed * residuals.usual_noise / gain / correlation.contrast_left(grid[near], template)
+    return needed * residuals.usual_noise / gain / correlation.contrast_left(places, template)
+
+
+@kernel
+def _laid_scratch(pitch: float, unit: float, facing: float) -> tuple[Array, Array]:
+    """The points on and beside it, in pitches, and its depth at each."""
+    reach, step = math.ceil(11 * unit / pitch), pitch / math.sqrt(facing)
+    places, template, count = np.empty(((2 * reach + 1) ** 2, 2)), np.empty((2 * reach + 1) ** 2), 0
+    for row in range(-reach, reach + 1):
+        for column in range(-reach, reach + 1):
+            x, y = row + 0.25, column + 0.25
+            along, across = abs(0.8 * x + 0.6 * y) * step, abs(0.8 * y - 0.6 * x) * step
+            if along < 10 * unit and across < unit + 2 * pitch:
+                places[count, 0], places[count, 1], template[count] = x, y, max(1 - across / unit, 0.0)
+                count += 1
+    return places[:count], template[:count]
 
 
 def _test_mark(residuals: Residuals, correlation: Correlation, mark: Array, rivals: int) -> Finding:
@@ -107,7 +116,8 @@ def _test_mark(residuals: Residuals, correlation: Correlation, mark: Array, riva
 
     def promoted(finding: Finding, hypotheses: int) -> Finding:
         return Finding(
-            finding.significance + SIGNIFICANT + ndtri(FALSE_MARK_RATE / hypotheses), finding.members
+            finding.significance + SIGNIFICANT + NormalDist().inv_cdf(FALSE_MARK_RATE / hypotheses),
+            finding.members,
         )
 
     own = promoted(Finding(_significance(residuals, correlation, mark, np.ones(len(mark))), mark), rivals)
@@ -128,14 +138,32 @@ def _fit_templates(
 ) -> Finding:
     entries, normals = residuals.rays.entries, residuals.rays.normals
     near = residuals.around(np.array([seed]), HALF_LENGTH * residuals.unit)
-    near = near[unclaimed[near] & (normals.take(near, axis=0) @ normals[seed] > 0.3)]
-    chart = frame_with_z(normals[seed], entries[partner] - entries[seed]).T[:2]
-    u, v = chart @ (entries.take(near, axis=0) - entries[seed]).T / residuals.unit
-    _, template = max(
-        (fit(u, v, residuals.sigmas[near]) for fit in (fit_groove, fit_pit)), key=lambda fitted: fitted[0]
-    )
+    chart = frame_with_z(normals[seed], entries[partner] - entries[seed]).T / residuals.unit
+    near, u, v = _charted(near[unclaimed[near]], entries, normals, seed, chart)
+    sigmas = residuals.sigmas[near]
+    _, template = max((fit(u, v, sigmas) for fit in (fit_groove, fit_pit)), key=lambda fitted: fitted[0])
     members, template = near[template > 0], template[template > 0]
     return Finding(_significance(residuals, correlation, members, template) - _handicap(residuals), members)
+
+
+@kernel
+def _charted(
+    near: Array, entries: Array, normals: Array, seed: int, chart: Array
+) -> tuple[Array, Array, Array]:
+    """Those on the seed's side of the part, and their places from it along the chart's first two rows."""
+    kept, u, v, count = np.empty_like(near), np.zeros(len(near)), np.zeros(len(near)), 0
+    for i in near:
+        if (
+            normals[i, 0] * normals[seed, 0]
+            + normals[i, 1] * normals[seed, 1]
+            + normals[i, 2] * normals[seed, 2]
+            > 0.3
+        ):
+            for axis in range(3):
+                u[count] += chart[0, axis] * (entries[i, axis] - entries[seed, axis])
+                v[count] += chart[1, axis] * (entries[i, axis] - entries[seed, axis])
+            kept[count], count = i, count + 1
+    return kept[:count], u[:count], v[:count]
 
 
 def _handicap(residuals: Residuals) -> float:

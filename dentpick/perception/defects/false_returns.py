@@ -18,6 +18,8 @@ def false_returns(
     """The points that are far off the surface while those around them are on it: no hollow is so narrow."""
     sigmas = depths / noise
     suspects = np.flatnonzero((np.abs(sigmas) > SUSPECT) & (np.abs(depths) > LEAST_OFFSET * unit * facing))
+    if not len(suspects):
+        return suspects
     runs = np.where(np.abs(depths[suspects]) > DEEP * pitch, 2, 1)  # two may fall side by side
     lone = suspects[_supporters(buckets, REACH * pitch, sigmas, suspects) <= runs * LONGEST_RUN]
     # On a steep face a true defect gets a few lone points too. If no open face has any, those are true.

@@ -11,7 +11,7 @@ from dentpick.perception.defects.blind_pixels import STEEP, Picture
 from dentpick.perception.defects.detector import CERTAIN, FEWEST_WITNESSES, SIGNIFICANT
 from dentpick.perception.defects.false_returns import OPEN_FACE
 from dentpick.perception.defects.flaws import Flaw
-from dentpick.perception.defects.marks import brightness_of
+from dentpick.perception.defects.marks import brightness_at
 from dentpick.perception.defects.measurement import measure_defect
 from dentpick.perception.defects.residuals import Residuals
 from dentpick.perception.robust import median
@@ -94,7 +94,7 @@ def _is_glint(mark: Array, residuals: Residuals, colouring: Colouring) -> bool:
     if picture and picture.show_another_part(entries, np.zeros(len(mark), bool), residuals).mean() > 0.5:
         return False
     near = residuals.around(mark, 2 * residuals.pitch)
-    own, beside = np.split(brightness_of(colouring.colors[colouring.own[near]]), [len(mark)])
+    own, beside = np.split(brightness_at(colouring.colors, colouring.own[near]), [len(mark)])
     length = float(np.linalg.norm(np.ptp(residuals.buckets.flat[mark], axis=0))) * residuals.buckets.size
     is_line = length > SHORTEST_GLINT * residuals.unit and len(mark) * residuals.pitch < WIDEST_GLINT * length
     return bool(is_line and len(beside) and median(own) > np.quantile(beside, 0.8) + GLINT)

@@ -1,9 +1,9 @@
 """Where a part's brightness departs from its shading. A mark is only a place to test the depth."""
 
 import numpy as np
-from scipy.linalg.lapack import dposv
 
-from dentpick.cell.arrays import Array, kernel
+from dentpick.cell.arrays import Array, inlined, kernel, summing
+from dentpick.perception.algebra import least_squares
 from dentpick.perception.defects.residuals import Residuals
 from dentpick.perception.robust import some, spread
 from dentpick.perception.view import flood, local_mean
@@ -13,28 +13,31 @@ QUIETEST = 2.0  # grey levels
 FEWEST_POINTS = 3
 MOST_MARKS = 12
 LINK, SHADING_CELL = 5.0, 2.0  # in template units
-RIDGE = 1e-4 * np.eye(9)
+RIDGE = 1e-4
 
 
-def brightness_of(colors: Array) -> Array:
-    return np.asarray(colors.astype(float) @ np.full(3, 1 / 3))
+def brightness_at(colors: Array, indices: Array) -> Array:
+    return _brightness(colors, indices.ravel()).reshape(indices.shape)
 
 
-def find_marks(residuals: Residuals, colors: Array) -> list[Array] | None:
-    """Each mark's indices into the residuals; None if the surface is too busy for marks to mean anything.
+@kernel
+def _brightness(colors: Array, indices: Array) -> Array:
+    brightness = np.empty(len(indices))
+    for k, i in enumerate(indices):
+        brightness[k] = (float(colors[i, 0]) + float(colors[i, 1]) + float(colors[i, 2])) / 3
+    return brightness
 
-    `colors` are in the residuals' order.
-    """
-    brightness, normals = brightness_of(colors), residuals.rays.normals
+
+def find_marks(residuals: Residuals, brightness: Array) -> list[Array] | None:
+    """Each mark's indices into the residuals; None if the surface is too busy for marks to mean anything."""
+    normals = residuals.rays.normals
     usable = np.flatnonzero(residuals.usable)
     sample = some(usable, 600)
     for _ in range(2):
-        basis, seen = _lighting_terms(normals.take(sample, axis=0)), brightness[sample]
-        lighting = dposv(basis.T @ basis + RIDGE, seen @ basis)[1]
-        off = seen - basis @ lighting
-        grain = max(spread(off), QUIETEST)
+        lighting = _lighting(normals, brightness, sample)
+        contrast = _unlit(normals, brightness, lighting)
+        grain = max(spread(off := contrast[sample]), QUIETEST)
         sample = sample[np.abs(off) < CONTRAST * grain]
-    contrast = brightness - _lighting_terms(normals) @ lighting
     plain = residuals.usable & (np.abs(contrast) < CONTRAST * grain)
     contrast -= local_mean(
         residuals.buckets, residuals.faces, contrast, plain, SHADING_CELL * residuals.unit, 2
@@ -55,12 +58,28 @@ def find_marks(residuals: Residuals, colors: Array) -> list[Array] | None:
     return marks if len(marks) <= MOST_MARKS else None
 
 
-@kernel
-def _lighting_terms(normals: Array) -> Array:
+@inlined
+def _terms(normals: Array, i: int) -> tuple[float, ...]:
     """Any distant lighting of a matt surface is nearly quadratic in its normal."""
-    terms = np.empty((len(normals), 9))
+    x, y, z = normals[i, 0], normals[i, 1], normals[i, 2]
+    return 1.0, x, y, z, x * x, y * y, x * y, x * z, y * z
+
+
+@kernel
+def _lighting(normals: Array, brightness: Array, sample: Array) -> Array:
+    rows = np.empty((10, len(sample)))
+    for column, i in enumerate(sample):
+        for row, value in enumerate((*_terms(normals, i), brightness[i])):
+            rows[row, column] = value
+    return least_squares(rows, len(sample), RIDGE)
+
+
+@summing
+def _unlit(normals: Array, brightness: Array, lighting: Array) -> Array:
+    left = np.empty(len(normals))
     for i in range(len(normals)):
-        x, y, z = normals[i, 0], normals[i, 1], normals[i, 2]
-        for k, term in enumerate((1.0, x, y, z, x * x, y * y, x * y, x * z, y * z)):
-            terms[i, k] = term
-    return terms
+        terms, lit = _terms(normals, i), 0.0
+        for k in range(9):
+            lit += lighting[k] * terms[k]
+        left[i] = brightness[i] - lit
+    return left

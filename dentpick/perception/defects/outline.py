@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dentpick.cell.arrays import Array
+from dentpick.cell.arrays import Array, kernel
+from dentpick.perception.algebra import least_squares
 from dentpick.perception.defects.residuals import Residuals
 
 WIDEST_SCRATCH = 0.0045
@@ -13,6 +14,8 @@ SLANTED = 0.25  # cosine of incidence below which entries are too uncertain to g
 STRAY = 2.0  # in median offsets from the course
 GROOVE_SHARE = 0.7  # of all the depth found, for the rest to be strays
 FEWEST_FOR_A_COURSE = 6
+EIGHTHS = (np.arange(8)[:, None] - 3.5) / 8  # their middles, along a course
+CENTIMETRE = 0.01  # a length that keeps a parabola's terms alike in size
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,9 +33,8 @@ class Outline:
 
     @property
     def arc(self) -> float:
-        course = np.linspace(-0.5, 0.5, 9) * self.length
-        path = np.column_stack([course, np.vander(course, 3) @ self.bend])
-        return float(np.linalg.norm(np.diff(path, axis=0), axis=1).sum())
+        slopes = 2 * self.length * EIGHTHS * self.bend[0] + self.bend[1]
+        return self.length * float(np.sqrt(1 + (slopes**2).sum(axis=1)).mean())
 
     @property
     def diameter(self) -> float:
@@ -66,10 +68,8 @@ def _fitted(residuals: Residuals, members: Array) -> Outline:
     weights /= weights.sum()
     offsets = points - (center := weights @ points)
     axes = np.linalg.eigh((offsets.T * weights) @ offsets)[1]
-    along, beside, roots = offsets @ axes[:, 2], offsets @ axes[:, :2], np.sqrt(weights)[:, None]
-    curve = np.vander(along, 3)
-    bend = np.linalg.lstsq(curve * roots, beside * roots)[0]
-    off_course = np.hypot(*(beside - curve @ bend).T)
+    along, beside = offsets @ axes[:, 2], offsets @ axes[:, :2]
+    bend, off_course = _parabola(along, beside, weights)
     # An evenly filled strip is √12 standard deviations long; a disc is 4 across.
     return Outline(
         members,
@@ -83,3 +83,25 @@ def _fitted(residuals: Residuals, members: Array) -> Outline:
         breadth=4 * math.sqrt((weights @ beside**2).sum()),
         facing=max(float(weights @ residuals.rays.facing[members]), 0.04),
     )
+
+
+@kernel
+def _parabola(along: Array, beside: Array, weights: Array) -> tuple[Array, Array]:
+    """Its coefficients for both ways aside, the square's first, and each point's distance from it."""
+    rows, bend, off_course = np.empty((4, len(along))), np.empty((3, 2)), np.zeros(len(along))
+    for way in range(2):
+        for i, weight in enumerate(weights):
+            t, root = along[i] / CENTIMETRE, math.sqrt(weight)
+            rows[0, i], rows[1, i], rows[2, i], rows[3, i] = (
+                root * t * t,
+                root * t,
+                root,
+                root * beside[i, way],
+            )
+        a, b, c = least_squares(rows, len(along), 1e-12)
+        bend[0, way], bend[1, way], bend[2, way] = a / CENTIMETRE**2, b / CENTIMETRE, c
+        for i, t in enumerate(along):
+            off_course[i] = math.hypot(
+                off_course[i], beside[i, way] - (bend[0, way] * t + bend[1, way]) * t - c
+            )
+    return bend, off_course

@@ -8,6 +8,7 @@ import numpy as np
 
 from dentpick.cell.arrays import Array, kernel, summing
 from dentpick.cell.transforms import apply, invert
+from dentpick.perception.algebra import gaps_between, least_squares
 from dentpick.perception.defects.false_returns import false_returns
 from dentpick.perception.defects.rays import Rays
 from dentpick.perception.defects.surfaces import Surface
@@ -168,6 +169,8 @@ def _edge_clearance(surface: Surface, pitch: float) -> float:
 def _ignoring_the_underside(rays: Rays, points: Array, heights: Array) -> Rays:
     """Near the table a point's depth is its distance to the underside, however deep a dent it lies in."""
     low = np.flatnonzero(rays.hit & (heights < FOOT_HEIGHT) & (rays.depths > heights - FOOT_PLAY))
+    if not len(low):
+        return rays
     behind = ((rays.entries[low] - points[low]) * rays.normals[low]).sum(axis=1)
     depths = rays.depths.copy()
     depths[low] = np.where(behind > depths[low] + FOOT_PLAY, behind, depths[low])
@@ -178,7 +181,10 @@ def _without_form_error(
     surface: Surface, rays: Rays, faces: Array, buckets: Buckets, open_face: Array, judged: Array
 ) -> Array:
     """The depths, less the slow drift that a sensor's warp or a part's making leaves on each face."""
-    depths, bulk = rays.depths.copy(), 2.5 * spread(some(rays.depths[judged], 500)) + FORM_ERROR
+    depths, bulk = (
+        rays.depths.copy(),
+        2.5 * spread(rays.depths[some(np.flatnonzero(judged), 500)]) + FORM_ERROR,
+    )
     skew = OUT_OF_SQUARE * surface.bounds.size.max()
     # Only a steep face needs levelling: the sensor sees all of it within one window of the local mean.
     # A curved one is steep at its outline, which does not count.
@@ -191,8 +197,8 @@ def _without_form_error(
         own = np.flatnonzero(is_own)
         sample = some(own[np.abs(depths[own]) < bulk + skew], 300)
         if len(sample) > 40:
-            terms = np.column_stack([rays.entries[sample], np.full(len(sample), 0.1)])
-            *tilt, level = np.linalg.lstsq(terms, depths[sample], rcond=1e-3)[0]
+            rows = np.vstack([rays.entries.take(sample, axis=0).T, np.full(len(sample), 0.1), depths[sample]])
+            *tilt, level = least_squares(np.ascontiguousarray(rows), len(sample), 1e-8 * len(sample))
             depths[own] -= np.clip(rays.entries.take(own, axis=0) @ tilt + 0.1 * level, -skew, skew)
     cell = max(FORM_CELL, buckets.size)
     drift = local_mean(buckets, faces, depths, open_face & (np.abs(depths) < bulk), cell, 4)
@@ -213,7 +219,7 @@ def _walls_on_blind_surface(
     if blind_area is None or len(returns) * pitch**2 > max(0.6 * blind_area, 12 * pitch**2):
         return returns[:0]  # this sensor does see steep surface
     # Flying pixels are strewn along their rays; a wall's points keep together.
-    gaps = np.linalg.norm(points[returns, None] - points[returns], axis=2)
+    gaps = gaps_between(points[returns])
     return returns[(gaps < 4 * pitch).sum(axis=1) > 1]
 
 

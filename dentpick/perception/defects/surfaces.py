@@ -6,7 +6,7 @@ from typing import Protocol
 
 import numpy as np
 
-from dentpick.cell.arrays import Array
+from dentpick.cell.arrays import Array, kernel
 from dentpick.cell.distance import BOX
 from dentpick.cell.solid import Solid
 from dentpick.perception.defects.rays import Rays, meet_surface
@@ -57,10 +57,17 @@ class PrimitiveSurface:
         return meet_surface(self.bounds, points, eye, pitch)
 
     def faces(self, normals: Array) -> Array:
-        y, z = np.abs(normals[:, 1]) > 0.75, np.abs(normals[:, 2]) > 0.75
-        return 2 * z + (y & (self.bounds.form == BOX))
+        return _faces(normals, self.bounds.form == BOX)
 
     def steep_area(self, eye: Array, facing: float) -> float:
         points, normals = self.bounds.at(np.eye(4)).surface(0.003)
         cosines = ((eye - points) * normals).sum(axis=1) / math.sqrt(eye @ eye)
         return float(cosines[(cosines > 0) & (cosines < facing)].sum()) * self.area / len(points)
+
+
+@kernel
+def _faces(normals: Array, is_box: bool) -> Array:
+    faces = np.empty(len(normals), np.int64)
+    for i in range(len(normals)):
+        faces[i] = 2 if abs(normals[i, 2]) > 0.75 else int(is_box and abs(normals[i, 1]) > 0.75)
+    return faces

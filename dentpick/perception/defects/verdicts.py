@@ -13,7 +13,7 @@ from dentpick.perception.defects.detector import SIGNIFICANT, detectable_depth
 from dentpick.perception.defects.flaws import Flaw, search
 from dentpick.perception.defects.glimpses import Colouring, weigh_glimpses
 from dentpick.perception.defects.heat import defect_map_of, squash
-from dentpick.perception.defects.marks import find_marks
+from dentpick.perception.defects.marks import brightness_at, find_marks
 from dentpick.perception.defects.residuals import Residuals, measure_residuals
 from dentpick.perception.defects.surfaces import PrimitiveSurface, Surface
 from dentpick.perception.freeform.design import sort_out
@@ -61,11 +61,8 @@ def _judge(
     limits: InspectionConfig,
     picture: Picture | None,
 ) -> Part:
-    marks = (
-        None
-        if colors is None
-        else find_marks(residuals, colors.take(part.indices[residuals.indices], axis=0))
-    )
+    own = part.indices[residuals.indices]
+    marks = None if colors is None else find_marks(residuals, brightness_at(colors, own))
     found = search(residuals, correlation, marks or [], limits)
     flaws, is_unknown = found.flaws, isinstance(residuals.surface, FittedSurface)
     understated = ABSORBED_NOISE if is_unknown and correlation.is_smoothed else 1.0
@@ -78,7 +75,6 @@ def _judge(
     flaws, maybe_designed = sort_out(flaws, residuals, is_named=bool(part.match))
     glimpse = ""
     if not (too_coarse or is_unknown):
-        own = part.indices[residuals.indices]
         colouring = None if colors is None else Colouring(own, colors, marks, picture)
         flaws, glimpse = weigh_glimpses(flaws, found.blemishes, residuals, colouring, limits)
     certain = [flaw for flaw in flaws if flaw.is_certain]

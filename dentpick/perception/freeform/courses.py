@@ -1,8 +1,7 @@
 """How irregularly a long feature runs. What was designed keeps its section, and follows a line or an arc."""
 
 import numpy as np
-from scipy.spatial import KDTree
-from scipy.spatial.distance import cdist
+import scipy
 
 from dentpick.cell.arrays import Array
 from dentpick.perception.freeform.roughness import WINDOW, Windows
@@ -16,15 +15,15 @@ def raggedness(windows: Windows, zone: Array) -> float:
     """The share by which the highest relief around one place differs from that a few windows along."""
     places = some(zone, PLACES)
     crests = np.log(windows.relief[windows.neighbours[windows.neighbours[places]]].mean(axis=2).max(axis=1))
-    gaps = cdist(windows.centers[places], windows.centers[places]) / windows.radius
+    gaps = scipy.spatial.distance.cdist(windows.centers[places], windows.centers[places]) / windows.radius
     return median(np.abs(crests[:, None] - crests)[np.abs(gaps - STRETCH) < STRETCH / 2])
 
 
 def wander(points: Array, depths: Array, radius: float) -> float:
     """How far the line of the deepest points strays from a parabola, as a rule, in window radii."""
-    deepest = depths[KDTree(points).query(points, min(WINDOW, len(points)))[1]].max(axis=1)
+    deepest = depths[scipy.spatial.KDTree(points).query(points, min(WINDOW, len(points)))[1]].max(axis=1)
     floor = points[depths > np.maximum(0.5 * deepest, 0.25 * np.percentile(depths, 97))]
-    tree = KDTree(floor)
+    tree = scipy.spatial.KDTree(floor)
     line = np.array([floor[near].mean(axis=0) for near in tree.query_ball_point(floor, 1.5 * radius)])
     stretches = tree.query_ball_point(some(floor, PLACES), STRETCH * radius)
     return median(np.array([_off_parabola(line[near] / radius) for near in stretches]))

@@ -4,7 +4,7 @@ import math
 from typing import Literal
 
 import numpy as np
-from scipy.spatial import KDTree
+import scipy
 
 from dentpick.cell.arrays import Array
 from dentpick.cell.transforms import frame_with_z, unit
@@ -146,7 +146,7 @@ def _looks_machined(flaw: Flaw, residuals: Residuals) -> bool:
     if len(wall) < 2:
         return bool(middle > SHEER * residuals.pitch)
     feet = residuals.points[wall] + residuals.depths[wall, None] * unit(normal)
-    from_lip = median(KDTree(residuals.points[lip]).query(feet)[0])
+    from_lip = median(scipy.spatial.KDTree(residuals.points[lip]).query(feet)[0])
     height = median(np.abs(residuals.depths[wall]))
     return from_lip < min(1.1 * residuals.pitch + 0.03 * height, height / SHEER)
 

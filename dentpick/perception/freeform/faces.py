@@ -1,7 +1,7 @@
 """Cutting the lattice into smooth faces, and the gaps in them that may be defects."""
 
 import numpy as np
-from scipy import ndimage
+import scipy
 
 from dentpick.cell.arrays import Array
 from dentpick.perception.freeform.lattice import Lattice
@@ -39,11 +39,11 @@ def number_faces(sound: Array, lattice: Lattice) -> tuple[Array, Array]:
 
     An island in such a gap, like the floor of a dent, is no face.
     """
-    faces = ndimage.label(sound)[0]
+    faces = scipy.ndimage.label(sound)[0]
     sizes = np.bincount(faces.ravel())
     faces[sizes[faces] < FEWEST_CELLS] = 0
     gaps = np.zeros_like(sound)
-    for number, box in enumerate(ndimage.find_objects(faces), 1):
+    for number, box in enumerate(scipy.ndimage.find_objects(faces), 1):
         if box:
             gaps[box] |= small_gaps(faces[box] == number, lattice.size)
             gaps[box] |= _bays((faces[box] == number) | gaps[box]) & (faces[box] == 0)
@@ -53,8 +53,8 @@ def number_faces(sound: Array, lattice: Lattice) -> tuple[Array, Array]:
 
 def small_gaps(face: Array, cell: float) -> Array:
     """The holes in a face that are small enough to be defects."""
-    holes = ndimage.label(np.pad(~face, 1, constant_values=True), ALL_AROUND)[0]
-    lengths = [max(side.stop - side.start for side in hole) for hole in ndimage.find_objects(holes)]
+    holes = scipy.ndimage.label(np.pad(~face, 1, constant_values=True), ALL_AROUND)[0]
+    lengths = [max(side.stop - side.start for side in hole) for hole in scipy.ndimage.find_objects(holes)]
     small = np.array([np.inf, *lengths]) <= max(LONGEST_GAP / cell, LONGEST_GAP_CELLS)
     small &= np.bincount(holes.ravel()) < LARGEST_GAP * face.sum()
     small[holes[0, 0]] = False
@@ -64,10 +64,10 @@ def small_gaps(face: Array, cell: float) -> Array:
 def _bays(face: Array) -> Array:
     """Gaps that break through to the face's edge, but have the face on most sides."""
     face = np.pad(face, WIDEST_BAY)
-    closed = ndimage.minimum_filter(ndimage.maximum_filter(face, WIDEST_BAY), WIDEST_BAY)
-    bays = ndimage.label(closed & ~face)[0]
+    closed = scipy.ndimage.minimum_filter(scipy.ndimage.maximum_filter(face, WIDEST_BAY), WIDEST_BAY)
+    bays = scipy.ndimage.label(closed & ~face)[0]
     shore, mouth = (
-        np.bincount(bays.ravel(), ndimage.uniform_filter(side.astype(float), 3).ravel())
+        np.bincount(bays.ravel(), scipy.ndimage.uniform_filter(side.astype(float), 3).ravel())
         for side in (face, ~closed)
     )
     sheltered = (shore > BAY_SHORE * (shore + mouth)) & (np.bincount(bays.ravel()) >= SMALLEST_BAY)
@@ -77,7 +77,7 @@ def _bays(face: Array) -> Array:
 
 def _openings(gaps: Array, empty: Array) -> Array:
     """The gaps that the sensor saw through, such as bores."""
-    numbers = ndimage.label(gaps, ALL_AROUND)[0].ravel()
+    numbers = scipy.ndimage.label(gaps, ALL_AROUND)[0].ravel()
     return (np.bincount(numbers, empty.ravel()) > OPEN_SHARE * np.bincount(numbers) + 1)[numbers].reshape(
         gaps.shape
     )
@@ -85,5 +85,7 @@ def _openings(gaps: Array, empty: Array) -> Array:
 
 def nearest_face(faces: Array) -> Array:
     """Each cell's own face, or else the nearest."""
-    rows, columns = ndimage.distance_transform_edt(faces == 0, return_distances=False, return_indices=True)
+    rows, columns = scipy.ndimage.distance_transform_edt(
+        faces == 0, return_distances=False, return_indices=True
+    )
     return np.asarray(faces[rows, columns])

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 
 import numpy as np
-from scipy import ndimage
+import scipy
 
 from dentpick.cell.arrays import Array
 from dentpick.perception.freeform.faces import (
@@ -48,10 +48,12 @@ class Face:
             agreeing = self._grow(noise)
             # Where a smooth stretch departs and is no gap, it is the shape that needs a suppler fit.
             strayed = self._smooth & ~agreeing & ~small_gaps(agreeing, self._lattice.size)
-            strayed = ndimage.binary_opening(strayed, ALL_AROUND[1:, 1:]) & (self._reaches > SHORTEST_REACH)
+            strayed = scipy.ndimage.binary_opening(strayed, ALL_AROUND[1:, 1:]) & (
+                self._reaches > SHORTEST_REACH
+            )
             if not strayed.any():
                 return agreeing
-            around = ndimage.maximum_filter(strayed, 2 * SHORTEST_REACH + 1)
+            around = scipy.ndimage.maximum_filter(strayed, 2 * SHORTEST_REACH + 1)
             self._reaches[around] = np.maximum(self._reaches[around] // 2, SHORTEST_REACH)
             self._trusted = self._trusted | strayed
 
@@ -77,7 +79,7 @@ class Face:
         """Out to the face's edges, and back from whatever departs."""
         for _ in range(3):
             departures = self._departures()
-            near = ndimage.maximum_filter(self._trusted, 5) & self._known & np.isfinite(departures)
+            near = scipy.ndimage.maximum_filter(self._trusted, 5) & self._known & np.isfinite(departures)
             self._trusted = near & ~_departing(departures, noise, margin=True)
         return np.isfinite(departures) & ~_departing(departures, noise, margin=False)
 
@@ -119,7 +121,7 @@ def _fit(numbers: Array, lattice: Lattice) -> tuple[list[Face], Array, Array]:
     owners = nearest_face(numbers) * (lattice.counts > 0)
     faces = [
         Face(lattice, box, owners[box] == number, numbers[box] == number)
-        for number, box in enumerate(ndimage.find_objects(owners), 1)
+        for number, box in enumerate(scipy.ndimage.find_objects(owners), 1)
         if box
     ]
     agreeing = np.zeros_like(numbers)
@@ -127,7 +129,7 @@ def _fit(numbers: Array, lattice: Lattice) -> tuple[list[Face], Array, Array]:
         typical = _noise(np.concatenate([face.scatter for face in faces]), lattice)
         for number, face in enumerate(faces, 1):
             agreeing[face.box][face.settle(min(_noise(face.scatter, lattice), 1.5 * typical))] = number
-    apart = (agreeing > 0) & (ndimage.maximum_filter(agreeing, 3) == agreeing)
+    apart = (agreeing > 0) & (scipy.ndimage.maximum_filter(agreeing, 3) == agreeing)
     return faces, *number_faces(apart, lattice)
 
 
@@ -148,7 +150,7 @@ def _ladder(span: float) -> Iterator[int]:
 def _departing(departures: Array, noise: float, margin: bool) -> Array:
     """Off the fit alone, or together with its neighbours; `margin` adds the cells around the latter."""
     sigmas = np.nan_to_num(departures / noise)
-    together = np.abs(ndimage.uniform_filter(np.clip(sigmas, -AGREEING, AGREEING), 3)) > DRIFTING
+    together = np.abs(scipy.ndimage.uniform_filter(np.clip(sigmas, -AGREEING, AGREEING), 3)) > DRIFTING
     return np.asarray(
-        (np.abs(sigmas) > AGREEING) | (ndimage.maximum_filter(together, 3) if margin else together)
+        (np.abs(sigmas) > AGREEING) | (scipy.ndimage.maximum_filter(together, 3) if margin else together)
     )

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Final
 
 import numpy as np
-from scipy.spatial import KDTree
+import scipy
 
 from dentpick.cell.arrays import Array
 from dentpick.cell.config import InspectionConfig
@@ -45,7 +45,7 @@ def with_fractures(part: Part, sensor: Array, colors: Array | None, limits: Insp
     if not part.defects and not any(each.is_crack for each in found):
         reason = "a rough stretch may be designed or may be broken: only a reference can tell"
         return replace(part, verdict="unsure", reason=part.reason or reason)
-    tree, broken = KDTree(windows.centers), np.any([each.outline for each in found], axis=0)
+    tree, broken = scipy.spatial.KDTree(windows.centers), np.any([each.outline for each in found], axis=0)
     heat = (broken * (1 - 0.5 / np.maximum(windows.roughness, 1)))[tree.query(part.points)[1]]
     apart = [defect for defect in part.defects if not broken[tree.query(defect.center)[1]]]
     return replace(
@@ -64,7 +64,9 @@ def _zones(windows: Windows) -> list[Array]:
     rough = np.flatnonzero(windows.roughness > bar)
     if not SHORTEST <= len(rough) < MOST_ROUGH * len(bar):
         return []
-    pairs = KDTree(windows.centers[rough]).query_pairs(FRINGE * windows.radius, output_type="ndarray")
+    pairs = scipy.spatial.KDTree(windows.centers[rough]).query_pairs(
+        FRINGE * windows.radius, output_type="ndarray"
+    )
     numbers = components(len(rough), *pairs.T) - 1
     seeded = np.bincount(numbers, windows.roughness[rough] > PLAINLY_ROUGH) >= SHORTEST
     return [
@@ -99,7 +101,7 @@ def _fracture(windows: Windows, zone: Array, sensor: Array) -> Fracture | None:
 
 def _below(points: Array, sound: Array, sensor: Array) -> Array:
     """How far each point lies beneath a plane through the nearest sound surface."""
-    around = sound[KDTree(sound).query(points, WINDOW)[1]]
+    around = sound[scipy.spatial.KDTree(sound).query(points, WINDOW)[1]]
     middles = around.mean(axis=1)
     offsets = around - middles[:, None]
     normals = np.linalg.eigh(offsets.swapaxes(1, 2) @ offsets)[1][..., 0]
@@ -107,4 +109,4 @@ def _below(points: Array, sound: Array, sensor: Array) -> Array:
 
 
 def _within(points: Array, others: Array, reach: float) -> Array:
-    return np.asarray(KDTree(others).query(points, distance_upper_bound=reach)[0] < reach)
+    return np.asarray(scipy.spatial.KDTree(others).query(points, distance_upper_bound=reach)[0] < reach)

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.spatial import KDTree
+import scipy
 
 from dentpick.cell.arrays import Array
 from dentpick.perception.robust import median, some
@@ -31,8 +31,11 @@ class Windows(NamedTuple):
     @classmethod
     def of(cls, points: Array, colors: Array | None) -> "Windows":
         centers = some(points, len(points) // POINTS_A_WINDOW)
-        distances, members = KDTree(points).query(centers, WINDOW)
-        neighbours, radius = KDTree(centers).query(centers, NEIGHBOURS)[1], median(distances[:, -1])
+        distances, members = scipy.spatial.KDTree(points).query(centers, WINDOW)
+        neighbours, radius = (
+            scipy.spatial.KDTree(centers).query(centers, NEIGHBOURS)[1],
+            median(distances[:, -1]),
+        )
         offsets = points[members] - points[members].mean(axis=1, keepdims=True)
         local = offsets @ np.linalg.eigh(offsets.swapaxes(1, 2) @ offsets)[1] / radius
         misfit = _misfit(*local.transpose(2, 0, 1))

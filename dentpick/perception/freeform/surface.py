@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import ndimage
+import scipy
 
 from dentpick.cell.arrays import Array
 from dentpick.cell.solid import Solid
@@ -48,7 +48,7 @@ def _fit_points(points: Array, eye: Array, pitch: float) -> tuple[Array, Array, 
     targets = Targets.of(points.take(lattice.order, axis=0), lattice.starts)
     on_face = fit_faces(lattice, targets)
     # A face's outermost cells hold some points from beyond its edge.
-    inner = on_face & ndimage.binary_erosion(on_face | _pinholes(lattice), ALL_AROUND)
+    inner = on_face & scipy.ndimage.binary_erosion(on_face | _pinholes(lattice), ALL_AROUND)
     judged = lattice.for_points(inner) & lattice.in_front & (targets.sums[:, 0] > 0)
     hit, depths, normals = np.empty_like(judged), np.empty(len(points)), np.empty_like(points)
     hit[lattice.order], depths[lattice.order] = judged, np.where(judged, targets.depths, 0)
@@ -58,4 +58,4 @@ def _fit_points(points: Array, eye: Array, pitch: float) -> tuple[Array, Array, 
 
 def _pinholes(lattice: Lattice) -> Array:
     filled = lattice.counts > 0
-    return np.asarray(ndimage.binary_closing(filled, ALL_AROUND) & ~filled)
+    return np.asarray(scipy.ndimage.binary_closing(filled, ALL_AROUND) & ~filled)

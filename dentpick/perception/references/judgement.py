@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
-from scipy.spatial import KDTree
+import scipy
 
 from dentpick.cell.arrays import Array
 from dentpick.perception.parts import Defect, Part
@@ -31,4 +31,6 @@ def with_departures(part: Part) -> Part:
 
 
 def _near(points: Array, defect: Defect, gap: float) -> Array:
-    return np.asarray(np.isfinite(KDTree(defect.footprint).query(points, distance_upper_bound=gap)[0]))
+    return np.asarray(
+        np.isfinite(scipy.spatial.KDTree(defect.footprint).query(points, distance_upper_bound=gap)[0])
+    )

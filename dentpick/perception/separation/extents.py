@@ -66,7 +66,7 @@ def close_sides(solid: Solid, points: Array, tolerance: float, sighting: Sightin
     local, sensor = apply(T_solid_table, points), apply(T_solid_table, sighting.sensor)
     facing = (np.outer(sensor, SIDES) - half[:, None]) / math.sqrt(sensor @ sensor)
     local = np.asfortranarray(local)  # NumPy is slow at rows of three
-    heights = local * np.sign(sensor) - half  # above each of the faces nearest the sensor
+    heights = (local.T * np.sign(sensor)[:, None] - half[:, None]).T  # above the faces nearest the sensor
     close = _close_box if solid.form == BOX else _close_round
     solid, reaches, open_sides = close(solid, local, heights, facing, tolerance, sighting)
     reaches = np.where(open_sides, np.maximum(reaches, THINNEST - reaches[:, ::-1]), reaches)
@@ -122,7 +122,7 @@ def _close_box(
         others = [k for k in range(3) if k != axis and is_fitted[k]]
         # Flying pixels trail far along a steep face, so it bears witness only if no other can.
         witnesses = [k for k in others if nearest[k] > SQUARELY_SEEN] or others
-        along = local[on_face[:, witnesses].any(axis=1), axis]
+        along = local[:, axis][np.logical_or.reduce(on_face.T[witnesses])]
         for side in np.flatnonzero(open_sides[axis]) if len(along) > FEWEST_POINTS else ():
             reaches[axis, side] = _end(SIDES[side] * along, box, facing[axis, side])
     return box, reaches, open_sides
@@ -132,7 +132,7 @@ def _close_round(
     solid: Solid, local: Array, heights: Array, facing: Array, tolerance: float, sighting: Sighting
 ) -> Closed:
     radius, _, half_height, _ = solid.dims
-    radial, along = np.hypot(local[:, 0], local[:, 1]), local[:, 2]
+    radial, along = np.sqrt(local[:, 0] ** 2 + local[:, 1] ** 2), local[:, 2]
     flank = radius * (0.5 - along / (2 * half_height)) if solid.form == CONE else radius
     on_end = np.count_nonzero((np.abs(heights[:, 2]) < tolerance) & (radial < radius - MARGIN))
     open_sides = np.zeros((3, 2), bool)

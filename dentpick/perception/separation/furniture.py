@@ -3,7 +3,7 @@
 import math
 
 import numpy as np
-from scipy.spatial import ConvexHull, KDTree
+import scipy
 
 from dentpick.cell.arrays import Array, extremes
 from dentpick.cell.voxels import thinned
@@ -51,17 +51,17 @@ def _is_tall(points: Array) -> bool:
 
 
 def _lies_along(outline: Array, top: float, points: Array) -> bool:
-    gaps, _ = KDTree(outline).query(points[:, :2])
+    gaps, _ = scipy.spatial.KDTree(outline).query(points[:, :2])
     return bool(((gaps < NEAR_OUTLINE) & (points[:, 2] < top + 0.002)).mean() > 0.9)
 
 
 def _enclosure(flat: Array) -> Array | None:
     """The outline that the points run round, as a tray's rim does and rods that lie about do not."""
-    hull = ConvexHull(flat, qhull_options="QJ")
+    hull = scipy.spatial.ConvexHull(flat, qhull_options="QJ")
     corners = flat[np.append(hull.vertices, hull.vertices[0])]
     along = np.append(0, np.linalg.norm(np.diff(corners, axis=0), axis=1).cumsum())
     outline = np.column_stack(
         [np.interp(np.linspace(0, along[-1], 100), along, column) for column in corners.T]
     )
-    gaps, _ = KDTree(flat).query(np.vstack([outline, outline.mean(axis=0)]))
+    gaps, _ = scipy.spatial.KDTree(flat).query(np.vstack([outline, outline.mean(axis=0)]))
     return outline if (gaps[:-1] < NEAR_OUTLINE).mean() > ENCLOSED and gaps[-1] > 2 * NEAR_OUTLINE else None

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 
 import numpy as np
-from scipy.spatial import ConvexHull
+import scipy
 
 from dentpick.cell.arrays import Array
 from dentpick.cell.distance import BOX, CONE, CYLINDER
@@ -182,7 +182,7 @@ def _enclosing_circle(flat: Array, pitch: float) -> tuple[Array, float] | None:
     """The centre and radius that most corners of the hull agree on. What hides an arc leaves few corners."""
     if len(flat) < FEWEST_VOTES:
         return None
-    corners = flat[ConvexHull(flat, qhull_options="QJ").vertices]
+    corners = flat[scipy.spatial.ConvexHull(flat, qhull_options="QJ").vertices]
     terms, squares = np.column_stack([2 * corners, np.ones(len(corners))]), (corners**2).sum(axis=1)
     triples = np.random.default_rng(0).integers(len(corners), size=(AXES_TRIED, 3))
     circles = (np.linalg.pinv(terms[triples]) @ squares[triples, None])[..., 0]

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
-from scipy.spatial import KDTree
+import scipy
 
 from dentpick.cell.distance import BOX
 from dentpick.perception.separation.bodies import GOOD_FIT, SAMPLE, Body, Fitter
@@ -79,7 +79,7 @@ def _one_lump(host: Body, guest: Body, fitter: Fitter) -> Body | None:
     is_understood = host.is_convincing or guest.is_convincing or (host.is_primitive and guest.is_primitive)
     if is_understood and not is_scrap:
         return None
-    gaps, _ = KDTree(fitter.points(host, 3000)).query(fitter.points(guest, SAMPLE))
+    gaps, _ = scipy.spatial.KDTree(fitter.points(host, 3000)).query(fitter.points(guest, SAMPLE))
     if gaps.min() > 3 * patch_size(sighting):
         return None
     return replace(host, members=host.joined(guest).members) if is_scrap else host.joined(guest)

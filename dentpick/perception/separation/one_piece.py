@@ -5,14 +5,14 @@ from functools import reduce
 from itertools import combinations
 
 import numpy as np
-from scipy.cluster.hierarchy import DisjointSet
 
-from dentpick.cell.arrays import Array
+from dentpick.cell.arrays import Array, extremes
 from dentpick.cell.distance import BOX
 from dentpick.cell.solid import Solid
 from dentpick.cell.transforms import apply, invert
 from dentpick.perception.robust import some
 from dentpick.perception.separation.bodies import SAMPLE, Body, Fitter
+from dentpick.perception.separation.clusters import components
 
 QUIET = 0.0004
 NEAR, NEAR_THE_JOINT = 0.015, 0.006
@@ -28,16 +28,21 @@ def in_whole_pieces(bodies: list[Body], fitter: Fitter) -> list[Body]:
     plain = [
         body for body in bodies if not (body.is_speck or body.is_in_full_view) and body.sighting.noise < QUIET
     ]
-    pieces = DisjointSet(bodies)
-    for a, b in combinations(plain, 2):
-        if _may_touch(fitter.points(a, SAMPLE), fitter.points(b, SAMPLE)) and _is_one_piece(a, b, fitter):
-            pieces.merge(a, b)
-    groups = [[body for body in bodies if body in piece] for piece in pieces.subsets()]
-    return [group[0] if len(group) == 1 else _as_one(group, fitter) for group in groups]
+    boxes = {body: extremes(fitter.points(body, SAMPLE)) for body in plain}
+    links = [
+        (bodies.index(a), bodies.index(b))
+        for a, b in combinations(plain, 2)
+        if _may_touch(boxes[a], boxes[b]) and _is_one_piece(a, b, fitter)
+    ]
+    if not links:
+        return bodies
+    labels = components(len(bodies), *np.array(links).T.copy())
+    pieces = [[bodies[i] for i in np.flatnonzero(labels == label)] for label in np.unique(labels)]
+    return [group[0] if len(group) == 1 else _as_one(group, fitter) for group in pieces]
 
 
 def _may_touch(a: Array, b: Array) -> bool:
-    return bool((np.maximum(a.min(axis=0) - b.max(axis=0), b.min(axis=0) - a.max(axis=0)) < NEAR).all())
+    return bool((np.maximum(a[0] - b[1], b[0] - a[1]) < NEAR).all())
 
 
 def _as_one(group: list[Body], fitter: Fitter) -> Body:

@@ -4,11 +4,11 @@ import math
 from collections.abc import Iterable
 
 import numpy as np
-from scipy.linalg.lapack import dposv
 
-from dentpick.cell.arrays import Array, kernel, summing
+from dentpick.cell.arrays import Array, kernel
 from dentpick.cell.distance import BOX, CONE, CYLINDER, Dims, distance, to_local
 from dentpick.cell.solid import Solid
+from dentpick.perception.algebra import least_squares
 
 # The parameters are shift and turn in the solid's own frame, three half sizes, and the edge radius.
 EVERYTHING = np.ones(10, bool)
@@ -30,19 +30,29 @@ def narrowing(first: float, last: float, steps: int) -> list[float]:
 def refine(solid: Solid, points: Array, free: Array, tolerances: Iterable[float]) -> Solid:
     """One damped Gauss–Newton step for each tolerance; points farther off than that have no say."""
     pose, dims = solid.pose.copy(), np.array(solid.dims)
-    points = np.ascontiguousarray(points, float)
-    for tolerance in tolerances:
-        products = _products(*_linearise(solid.form, dims, pose, points, tolerance), free)
-        _take_step(solid.form, dims, pose, dposv(products[:, :10], products[:, 10])[1])
+    _descend(
+        solid.form, dims, pose, np.ascontiguousarray(points, float), free, np.fromiter(tolerances, float)
+    )
     return Solid(solid.form, 2 * dims[:3], float(dims[3]), pose)
 
 
 @kernel
-def _linearise(form: int, sizes: Array, pose: Array, points: Array, tolerance: float) -> tuple[Array, int]:
-    """A weighted column for each near point: ten derivatives, then its distance. And their count."""
+def _descend(form: int, sizes: Array, pose: Array, points: Array, free: Array, tolerances: Array) -> None:
+    columns = np.empty((11, len(points)))
+    for tolerance in tolerances:
+        count = _linearise(form, sizes, pose, points, tolerance, columns)
+        for row in range(10):
+            if not free[row]:
+                columns[row] = 0.0
+        _take_step(form, sizes, pose, least_squares(columns, count, DAMPING))
+
+
+@kernel
+def _linearise(form: int, sizes: Array, pose: Array, points: Array, tolerance: float, columns: Array) -> int:
+    """Write a weighted column for each near point: ten derivatives, then its distance. Return the count."""
     hx, hy, hz, edge = sizes[0], sizes[1], sizes[2], sizes[3]
     dims: Dims = (hx, hy, hz, edge)
-    columns, count = np.empty((11, len(points))), 0
+    count = 0
     for i in range(len(points)):
         x, y, z = to_local(pose, points[i, 0], points[i, 1], points[i, 2])
         d, nx, ny, nz = distance(form, dims, x, y, z)
@@ -65,22 +75,7 @@ def _linearise(form: int, sizes: Array, pose: Array, points: Array, tolerance: f
         for row, value in enumerate((nx, ny, nz, *turn, *growth, d)):
             columns[row, count] = root_weight * value
         count += 1
-    return columns, count
-
-
-@summing
-def _products(columns: Array, count: int, free: Array) -> Array:
-    """The upper half of the damped normal equations, with their right-hand side as the last column."""
-    products = np.zeros((10, 11))
-    for a in range(10):
-        for b in range(a, 11):
-            if free[a] and (b == 10 or free[b]):
-                total = 0.0
-                for i in range(count):
-                    total += columns[a, i] * columns[b, i]
-                products[a, b] = total
-        products[a, a] += DAMPING
-    return products
+    return count
 
 
 @kernel

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.spatial import KDTree
+import scipy
 
 from dentpick.cell.arrays import Array, kernel
 from dentpick.cell.voxels import centroids
@@ -35,7 +35,9 @@ def patch_size(sighting: Sighting) -> float:
 def find_patches(points: Array, sighting: Sighting) -> Patches:
     size = patch_size(sighting)
     centers, of_point = centroids(points, size)
-    gaps, neighbours = KDTree(centers).query(centers, NEIGHBOURS, distance_upper_bound=REACH * size)
+    gaps, neighbours = scipy.spatial.KDTree(centers).query(
+        centers, NEIGHBOURS, distance_upper_bound=REACH * size
+    )
     normals = np.linalg.eigh(_scatter(centers, np.bincount(of_point), neighbours))[1][:, :, 0]
     normals *= np.sign(((sighting.sensor - centers) * normals).sum(axis=1, keepdims=True))
     return Patches(centers, normals, neighbours, gaps / size, of_point)

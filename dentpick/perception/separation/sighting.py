@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from dentpick.cell.arrays import Array, kernel
+from dentpick.cell.arrays import Array, kernel, unsigned
 from dentpick.cell.solid import Solid
 from dentpick.cell.transforms import apply, frame_with_z, invert, rigid, unit
 from dentpick.perception.robust import some
@@ -60,7 +60,7 @@ class FreeSpace:
     def is_empty(self, points: Array, tolerance: Array | float) -> Array:
         """Where the sensor got no return, nothing is known to be empty."""
         projection, shape, nearest = self._map
-        cells, depths = _cells_and_depths(points, 1, projection, shape)
+        cells, depths = _cells_and_depths(np.ravel(points), projection, shape)
         return np.asarray(np.isfinite(nearest[cells]) & (nearest[cells] > depths + tolerance))
 
     @cached_property
@@ -75,18 +75,20 @@ class FreeSpace:
         per_cell = (self._cell * self._distance / self._pitch) ** 2
         stride = int(per_cell / 4) // 2 * 2 + 1  # odd, to keep out of step with an image's rows
         of_scan = (projection @ self._table.T_table_scan).astype(points.dtype)
-        nearest = _least_in_each(*_cells_and_depths(points, stride, of_scan, (rows, columns)), rows * columns)
+        nearest = _least_in_each(
+            *_cells_and_depths(points[::stride].ravel(), of_scan, (rows, columns)), rows * columns
+        )
         return projection, (rows, columns), nearest
 
 
 @kernel
-def _cells_and_depths(points: Array, stride: int, P: Array, shape: tuple[int, int]) -> tuple[Array, Array]:
-    """Points off the map get the cell after its last."""
-    count, (rows, columns) = (len(points) + stride - 1) // stride, shape
+def _cells_and_depths(coordinates: Array, P: Array, shape: tuple[int, int]) -> tuple[Array, Array]:
+    """Points off the map get the cell after its last. They come flat, so that the loop is vectorised."""
+    count, (rows, columns) = len(coordinates) // 3, shape
     cells, depths = np.empty(count, np.int32), np.empty(count, np.float32)
     (a, b, c, d), (e, f, g, h), (p, q, r, s) = P[0], P[1], P[2]
     for i in range(count):
-        x, y, z = points[i * stride, 0], points[i * stride, 1], points[i * stride, 2]
+        x, y, z = coordinates[3 * i], coordinates[3 * i + 1], coordinates[3 * i + 2]
         depths[i] = depth = p * x + q * y + r * z + s
         column, row = (a * x + b * y + c * z + d) / depth, (e * x + f * y + g * z + h) / depth
         on_map = (depth > 0) & (row >= 0) & (row < rows) & (column >= 0) & (column < columns)
@@ -98,6 +100,6 @@ def _cells_and_depths(points: Array, stride: int, P: Array, shape: tuple[int, in
 def _least_in_each(cells: Array, depths: Array, count: int) -> Array:
     least = np.full(count + 1, np.inf, np.float32)
     for i in range(len(cells)):
-        if cells[i] < count and depths[i] < least[cells[i]]:
-            least[cells[i]] = depths[i]
+        if cells[i] < count:
+            least[unsigned(cells[i])] = min(least[unsigned(cells[i])], depths[i])
     return least
