@@ -15,7 +15,9 @@ lint: .venv/.dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+# panda-gym's requirements would downgrade NumPy.
 benchmark: .venv/.open3d
+	$(BIN)/pip install --quiet --no-deps panda-gym==3.0.7
 	$(BIN)/python benchmarks/speed.py
 
 $(BIN)/pip:

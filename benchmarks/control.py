@@ -1,8 +1,5 @@
 """Control-v0 beside panda-gym's PickAndPlace, on one core, and how far a carried part slips.
 
-    pip install --no-deps panda-gym    # it would downgrade NumPy
-    python benchmarks/control.py
-
 Both take random actions of 40 ms, and resets are counted. They take turns, so that a change in the
 machine's load meets both. The time is the process's own.
 """
@@ -116,11 +113,12 @@ def slips() -> dict[str, list[np.ndarray]]:
     return by_shape
 
 
-threadpool_limits(1)
-lines = [f"{name}: {compare(*case)}" for name, case in CASES.items()]  # PyBullet prints as it connects
-print(*lines, f"state, grasping in every episode: {while_grasping():.0f} steps/s", sep="\n")
-for shape, each in sorted(slips().items()):
-    (median, _), (most, with_play) = np.median(each, axis=0) * 1e3, np.max(each, axis=0) * 1e3
-    print(
-        f"slip of {len(each)} {shape}s: median {median:.2f} mm, most {most:.2f} ({with_play:.2f} with play)"
-    )
+@threadpool_limits.wrap(1)
+def main():
+    lines = [f"{name}: {compare(*case)}" for name, case in CASES.items()]  # PyBullet prints as it connects
+    print(*lines, f"state, grasping in every episode: {while_grasping():.0f} steps/s", sep="\n")
+    for shape, each in sorted(slips().items()):
+        (median, _), (most, with_play) = np.median(each, axis=0) * 1e3, np.max(each, axis=0) * 1e3
+        print(
+            f"slip of {len(each)} {shape}s: median {median:.2f} mm, most {most:.2f} ({with_play:.2f} with play)"
+        )

@@ -155,6 +155,10 @@ class Cell(Section):
             )
         return self
 
+    def __hash__(self) -> int:
+        """So that what is worked out from a cell can be cached."""
+        return hash((self.camera.sensor, *self.places))
+
     @property
     def cameras(self) -> tuple[CameraConfig, ...]:
         return self.camera, *self.extra_cameras

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -115,13 +116,17 @@ class Solid:
 
 
 def _box_points(size: Array, spacing: float) -> Array:
-    counts = np.ceil(size / spacing).astype(int)
+    return _unit_box_points(*np.ceil(size / spacing).astype(int).tolist()) * size
+
+
+@lru_cache(maxsize=64)
+def _unit_box_points(*counts: int) -> Array:
     faces = []
     for axis in range(3):
-        shape = counts + 1
+        shape = np.add(counts, 1)
         shape[axis] = 2
         faces.append(np.indices(tuple(shape)).reshape(3, -1).T / (shape - 1))
-    return (np.concatenate(faces) - 0.5) * size
+    return np.ascontiguousarray(np.concatenate(faces) - 0.5)
 
 
 def _revolved_points(outline: Array, spacing: float) -> Array:
@@ -130,5 +135,5 @@ def _revolved_points(outline: Array, spacing: float) -> Array:
     radii, heights = (np.interp(np.arange(corners[-1] + 1), corners, column) for column in outline.T)
     counts = 2 * np.ceil(math.pi * radii / spacing + 1e-9).astype(int)
     ring = np.repeat(np.arange(len(radii)), counts)
-    angles = 2 * math.pi * np.arange(len(ring)) / counts[ring]
+    angles = (np.arange(len(ring)) / counts[ring] % 1 * math.tau).astype(np.float32)  # its sines are quicker
     return np.column_stack([radii[ring] * np.cos(angles), radii[ring] * np.sin(angles), heights[ring]])

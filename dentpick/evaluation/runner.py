@@ -43,14 +43,10 @@ class Run:
         return is_job(parse(self.text, cell), cell) if self.text else looks_again(cell)
 
 
+@lru_cache(maxsize=1)
 def simulator_for(cell: Cell, scenario: str) -> Simulator:
     """The one that this process keeps."""
-    return _simulator(cell.model_dump_json(), scenario)
-
-
-@lru_cache(maxsize=1)
-def _simulator(cell_json: str, scenario: str) -> Simulator:
-    return Simulator(Cell.model_validate_json(cell_json), scenario)
+    return Simulator(cell, scenario)
 
 
 def run_trial(run: Run, index: int, function: str | None = None, model: str | None = None) -> Item:

@@ -49,3 +49,17 @@ def gaps_between(points: Array) -> Array:
             x, y, z = points[i, 0] - points[j, 0], points[i, 1] - points[j, 1], points[i, 2] - points[j, 2]
             gaps[i, j] = math.sqrt(x * x + y * y + z * z)
     return gaps
+
+
+@kernel
+def principal_axis(covariance: Array) -> Array:
+    """At any length. Squared again and again, the matrix keeps only its greatest eigenvector."""
+    power, longest = covariance + 1e-30 * np.eye(3), 0
+    for _ in range(16):
+        squared, trace = np.zeros((3, 3)), power[0, 0] + power[1, 1] + power[2, 2]
+        for a, b, k in np.ndindex(3, 3, 3):
+            squared[a, b] += power[a, k] * power[k, b] / trace**2
+        power = squared
+    for axis in range(3):
+        longest = axis if power[axis, axis] > power[longest, longest] else longest
+    return power[longest]

@@ -13,6 +13,7 @@ FEWEST_POINTS = 100
 MOST_PLANES = 5
 FEET = (0.008, 0.05)  # the heights at which something counts as standing on a plane
 LOWEST_TABLE = 0.35
+DICE = np.random.default_rng(0).random((3, 12 * GUESSES))
 
 Frame = tuple[Array, Array]
 
@@ -63,11 +64,13 @@ def plane_frame(points: Array, sensor: Array) -> Frame:
 def _offsets_from_largest_plane(points: Array, among: Array, guesses: int) -> Array:
     """RANSAC with a fixed seed: one scan always gets one answer."""
     pool = points.compress(among, axis=0)
-    a, b, c = pool[np.random.default_rng(0).integers(len(pool), size=(3, guesses))]
+    a, b, c = pool.take((DICE[:, :guesses] * len(pool)).astype(int), axis=0)
     with np.errstate(invalid="ignore"):
         normals = unit(np.cross(b - a, c - a))
     levels = (normals * a).sum(axis=1)
-    best = (np.abs(some(pool, VOTERS) @ normals.T - levels) < TOLERANCE).sum(axis=0).argmax()
+    best = np.count_nonzero(
+        np.abs(normals @ some(pool, VOTERS).T - levels[:, None]) < TOLERANCE, axis=1
+    ).argmax()
     return np.abs(points @ normals[best] - levels[best])
 
 

@@ -34,17 +34,16 @@ def on_structure(points: Array, T_world_points: Array, cell: Cell) -> Array:
     """Which points lie on a bin, a fixture or the arm at home."""
     mask = np.zeros(len(points), bool)
     sample = apply(T_world_points, some(points, 1000))
-    for solid in _structure(cell.model_dump_json()) if len(points) else ():
+    for solid in _structure(cell) if len(points) else ():
         if solid.distance(sample).min() < 3 * STRUCTURE_MARGIN:
             mask |= solid.distance(apply(T_world_points, points)) < STRUCTURE_MARGIN
     return mask
 
 
 @lru_cache(maxsize=4)
-def _structure(cell_json: str) -> list[Solid]:
+def _structure(cell: Cell) -> list[Solid]:
     from dentpick.cell.kinematics import kinematics_of  # late: it loads SciPy, and most scans have no cell
 
-    cell = Cell.model_validate_json(cell_json)
     kinematics = kinematics_of(cell)
     *frames, tool = kinematics.frames(kinematics.home)
     links = [link.moved(frame) for link, frame in zip(link_solids(cell.arm), frames, strict=True)]
@@ -65,8 +64,8 @@ class FieldOfView:
     def cuts_off(self, indices: Array) -> bool:
         if self._scan.grid:
             rows, columns = self._scan.grid
-            row, column = np.divmod(indices, columns)
-            if not ((row % (rows - 1) == 0) | (column % (columns - 1) == 0)).any():
+            in_middle_rows = columns <= indices.min() and indices.max() < (rows - 1) * columns
+            if in_middle_rows and ((indices + 1) % columns).min() > 1:
                 return False  # the returns end at the part because nothing lies behind it
         slopes, (low, high) = self._slopes(self._scan.points.take(indices, axis=0)), self._limits
         return bool(np.count_nonzero((slopes < low) | (slopes > high)) > 10)

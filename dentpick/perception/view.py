@@ -8,7 +8,7 @@ import numpy as np
 from dentpick.cell.arrays import Array, counting_sort, inlined, kernel, unsigned
 from dentpick.cell.distance import to_local
 from dentpick.cell.transforms import frame_with_z, rigid
-from dentpick.perception.robust import some
+from dentpick.perception.robust import middle, some
 
 MOST_CELLS = 2000  # along either side, when counting points
 
@@ -45,7 +45,7 @@ def _in_cone(points: Array, apex: Array, axis: Array, radius: float) -> Array:
 
 
 def pitch_of(points: Array, sensor: Array) -> float:
-    return point_pitch(flatten(points, sensor, some(points, 100).mean(axis=0)))
+    return point_pitch(flatten(points, sensor, middle(some(points, 100))))
 
 
 @kernel
@@ -65,7 +65,7 @@ def point_pitch(flat: Array) -> float:
 @kernel
 def _usual_count(cells: Array, count: int) -> float:
     """The mean number of points in the cells that are full, which those on a border are not."""
-    counts, points_by_count = np.zeros(count, np.int32), np.zeros(len(cells) + 1, np.int32)
+    counts, points_by_count = np.zeros(count, np.int64), np.zeros(len(cells) + 1, np.int64)
     for cell in cells:
         counts[cell] += 1
     for each in counts:
@@ -74,7 +74,7 @@ def _usual_count(cells: Array, count: int) -> float:
     while passed < 0.6 * len(cells):
         typical += 1
         passed += points_by_count[typical]
-    points = full = 0
+    points, full = 0.0, 0
     for each in counts:
         if each >= 0.8 * typical:
             points, full = points + each, full + 1
@@ -138,8 +138,8 @@ def local_mean(
             running += table[k]
             table[k] = table[k - width] + running
     means = np.empty(len(cells))
-    for i, k in enumerate(cells):
-        window = table[k + span * (width + 1)] - table[k + span * width] - table[k + span] + table[k]
+    for i, at in enumerate(cells):
+        window = table[at + span * (width + 1)] - table[at + span * width] - table[at + span] + table[at]
         means[i] = window.real / (window.imag + 0.2 * span**2)
     return means
 

@@ -76,20 +76,20 @@ def _touches(solid: Solid, gripper: GripperConfig, poses: Array) -> tuple[Array,
     """For each pad and pose: how far out it stops, its alignment, its cover, and where it touches."""
     reach = float(solid.size.max())
     pad = np.column_stack([np.full(len(PAD_GRID), reach), PAD_GRID * (gripper.pad_width, gripper.pad_length)])
-    sides = []
-    for side in (1, -1):
-        starts = (pad * (side, 1, 1)) @ poses[:, :3, :3].transpose(0, 2, 1) + poses[:, None, :3, 3]
-        inward = np.broadcast_to(-side * poses[:, None, :3, 0], starts.shape)
-        runs = solid.trace(starts.reshape(-1, 3), inward.reshape(-1, 3), 2 * reach).reshape(
-            len(poses), len(pad)
-        )
-        first = np.minimum(runs.min(axis=1), reach)
-        touching = runs < first[:, None] + 2e-4
-        touch = (starts * touching[..., None]).sum(axis=1) / np.maximum(touching.sum(axis=1), 1)[:, None]
-        touch += first[:, None] * inward[:, 0]
-        alignment = -(solid.distance_and_normal(touch)[1] * inward[:, 0]).sum(axis=1)
-        sides.append((reach - first, alignment, np.isfinite(runs).mean(axis=1), touch))
-    return tuple(np.array(each) for each in zip(*sides, strict=True))
+    poses = np.concatenate([poses, poses * (-1, 1, 1, 1)])  # the second pad's are the first's, mirrored
+    starts, inward = pad @ poses[:, :3, :3].mT + poses[:, None, :3, 3], -poses[:, :3, 0]
+    runs = solid.trace(starts.reshape(-1, 3), inward.repeat(len(pad), axis=0), 2 * reach).reshape(
+        -1, len(pad)
+    )
+    first = np.minimum(runs.min(axis=1), reach)
+    touching = runs < first[:, None] + 2e-4
+    touch = (touching[:, None] @ starts)[:, 0] / np.maximum(touching.sum(axis=1), 1)[:, None]
+    touch += first[:, None] * inward
+    alignment = -(solid.distance_and_normal(touch)[1] * inward).sum(axis=1)
+    cover = np.isfinite(runs).sum(axis=1) / len(pad)
+    return tuple(
+        each.reshape(2, len(poses) // 2, *each.shape[1:]) for each in (reach - first, alignment, cover, touch)
+    )
 
 
 def _tool_poses(centers: Array, closings: Array, tilts: Array) -> Array:

@@ -33,7 +33,7 @@ class Workspace:
     calibrated: bool
     T_world_scan: Array
     parts: list[Part]
-    surfaces: dict[int, Array]  # points, by owner
+    surfaces: dict[int, Array]  # points, by owner, but for the cell's own structure
     obstacles: Obstacles
     stowed: Sequence[Solid] = ()  # parts that were put in places, which the camera need not see
 
@@ -44,11 +44,9 @@ class Workspace:
         parts = [part.moved(T_world_scan) for part in inspection.parts]
         points = {part.id: part.solid.surface(SPACING)[0] for part in parts}
         points[DEBRIS] = thinned(apply(T_world_scan, inspection.debris), SPACING / 2)
-        if claimed is not None:
-            points |= fixed_points(cell.model_dump_json())
         if stowed:
             points[STOWED] = np.concatenate([_skin(solid) for solid in stowed])
-        obstacles = Obstacles(points)
+        obstacles = Obstacles(points) if claimed is None else Obstacles(points) + fixed_obstacles(cell)
         return cls(cell, inspection, claimed is not None, T_world_scan, parts, points, obstacles, stowed)
 
     @property
@@ -93,8 +91,7 @@ def _skin(solid: Solid) -> Array:
 
 
 @lru_cache(maxsize=4)
-def fixed_points(cell_json: str) -> dict[int, Array]:
-    cell = Cell.model_validate_json(cell_json)
+def fixed_obstacles(cell: Cell) -> Obstacles:
     kinematics = kinematics_of(cell)
     pedestal = map(
         lambda link, frame: link.moved(frame), link_solids(cell.arm)[:2], kinematics.frames(kinematics.home)
@@ -102,7 +99,5 @@ def fixed_points(cell_json: str) -> dict[int, Array]:
     fixtures = np.concatenate(
         [np.empty((0, 3)), *(solid.surface(1.25 * SPACING)[0] for solid in fixture_solids(cell))]
     )
-    return {
-        FIXTURES: fixtures,
-        PEDESTAL: np.concatenate([solid.surface(4 * SPACING)[0] for solid in pedestal]),
-    }
+    base = np.concatenate([solid.surface(4 * SPACING)[0] for solid in pedestal])
+    return Obstacles({FIXTURES: fixtures, PEDESTAL: base})

@@ -16,7 +16,7 @@ from dentpick.training.agents import GOAL, PICK, Agent
 
 
 def run_agent_trial(run: Run, agent: Agent, index: int) -> Item:
-    env = _env(run.cell.model_dump_json(), run.scenario, run.parts, agent)
+    env = _env(run.cell, run.scenario, run.parts, agent)
     act = agent.start(env, np.random.default_rng([run.seed, index]))
     observation, info = env.reset(seed=run.seed, options={"trial": index, "instruction": run.text})
     results, is_over = [], False
@@ -43,9 +43,8 @@ def _shortfall(rollout: Rollout) -> str:
 
 
 @lru_cache(maxsize=1)
-def _env(cell_json: str, scenario: str, parts: int | None, agent: Agent) -> Any:
+def _env(cell: Cell, scenario: str, parts: int | None, agent: Agent) -> Any:
     name, options = agent.environment
-    cell = Cell.model_validate_json(cell_json)
     return gymnasium.make(
         name, disable_env_checker=True, cell=cell, scenario=scenario, parts=parts, **options
     )

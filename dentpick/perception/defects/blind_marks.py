@@ -77,7 +77,7 @@ def _contrasts(pixels: Pixels, colors: Array) -> Array:
     is_within = pixels.backdrops == pixels.indices
     contrasts, is_left = np.zeros_like(brightness), np.ones_like(is_within)
     while is_left.any():
-        sample = some(pixels.normals[is_left], 30)
+        sample = pixels.normals[some(np.flatnonzero(is_left), 30)]
         commonest = sample[(sample @ sample.T > SAME_SHADE).sum(axis=1).argmax()]
         alike = pixels.normals @ commonest > SAME_SHADE
         group, peers = alike & is_left, brightness[alike & is_within]

@@ -76,8 +76,8 @@ class Picture:
             return None
         met = residuals.surface.meet(_ends(eye, rays, runs), eye, residuals.pitch)
         means = _pixel_means(met, hit, solid.edge_radius + EDGE_MARGIN)
-        kept = np.flatnonzero((means[:, 7] == 0) & (np.linalg.norm(means[:, 3:6], axis=1) > ONE_FACE))
-        outward = ~hit.reshape(-1, len(AROUND))[kept] @ AROUND * round(2 * scale)
+        kept = np.flatnonzero((means[:, 7] == 0) & (means[:, 3:6] ** 2 @ np.ones(3) > ONE_FACE**2))
+        outward = ~hit.reshape(-1, len(AROUND)).take(kept, axis=0) @ AROUND.astype(float) * round(2 * scale)
         backdrops = self._indices(places[kept] + outward)
         return Pixels(indices[kept], backdrops, means[kept, :3], means[kept, 3:6], means[kept, 6])
 

@@ -12,7 +12,7 @@ from dentpick.cell.arrays import Array, kernel
 from dentpick.cell.transforms import frame_with_z
 from dentpick.perception.algebra import gaps_between, solved
 from dentpick.perception.defects.residuals import Residuals
-from dentpick.perception.robust import median, some
+from dentpick.perception.robust import median, middle, some
 
 BOTTOM_POINTS, WALL_POINTS, LIP_POINTS = 50, 90, 20
 OUT_OF_ROUND = 0.005  # in radii
@@ -45,7 +45,7 @@ def fit_bowl(residuals: Residuals, members: Array, seen_depth: float) -> Bowl | 
     kept = ~inside
     kept[inside] = _keep_together(np.column_stack([feet, depths])[inside])
     (u, v), depths, noise, inside = (
-        (feet[kept] - mouth.mean(axis=0)).T,
+        (feet[kept] - middle(mouth)).T,
         depths[kept],
         noise[kept],
         inside[kept],
@@ -75,7 +75,7 @@ def _unwrapped(residuals: Residuals, near: Array, deepest: int) -> tuple[Array, 
     rays = residuals.rays
     near = near[rays.normals[near] @ rays.normals[deepest] > 0.6]
     points, entries, normals = residuals.points[near], rays.entries[near], rays.normals[near]
-    offsets, normal = entries - entries.mean(axis=0), normals.mean(axis=0)
+    offsets, normal = entries - middle(entries), middle(normals)
     # A ray lands some way from where it entered, and on a curved face the normal turns meanwhile.
     turning = np.linalg.solve(offsets.T @ offsets + residuals.pitch**2 * np.eye(3), offsets.T @ normals)
     overhead = normals + (points - entries) @ turning

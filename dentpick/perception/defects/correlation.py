@@ -24,12 +24,12 @@ class Correlation:
     @classmethod
     def measure(cls, parts: list[Residuals]) -> "Correlation":
         stride = max(1, sum(len(part.sigmas) for part in parts) // PROBES)
-        sums = np.zeros((2, LAGS))
+        sums = np.zeros(LAGS, complex)  # the imaginary parts count
         for part in parts:
             _add_lagged(
                 part.buckets, part.pitch, part.sigmas, part.judged & (np.abs(part.sigmas) < 3), stride, sums
             )
-        products, pairs = sums[0], sums[1] + 1
+        products, pairs = sums.real, sums.imag + 1
         # Leave out what chance could explain: the far lags have so many pairs that it would add up.
         return cls(np.clip(products / pairs - 0.5 / np.sqrt(pairs), 0, 1))
 
@@ -83,14 +83,11 @@ def _add_lagged(
     for i in range(0, len(sigmas), stride):
         if sound[i]:
             x, y, own = flat[i, 0], flat[i, 1], sigmas[i]
-            for k in range(neighbours(buckets, i, REACH * pitch, found)):
+            reach = REACH / 2 if i // stride % 3 else REACH  # the far lags have pairs to spare
+            for k in range(neighbours(buckets, i, reach * pitch, found)):
                 j = unsigned(found[k])
-                lag, counts = (
-                    unsigned(_lag(flat[j, 0] - x, flat[j, 1] - y, scale)),
-                    sound[j] & (found[k] != i),
-                )
-                sums[0, lag] += own * sigmas[j] * counts
-                sums[1, lag] += counts
+                lag = unsigned(_lag(flat[j, 0] - x, flat[j, 1] - y, scale))
+                sums[lag] += complex(own * sigmas[j], 1.0) if sound[j] & (found[k] != i) else 0j
 
 
 @kernel

@@ -11,6 +11,7 @@ from dentpick.cell.transforms import frame_with_z
 from dentpick.perception.defects.correlation import Correlation
 from dentpick.perception.defects.residuals import LOUDEST, Residuals
 from dentpick.perception.defects.templates import HALF_LENGTH, fit_groove, fit_pit, probe
+from dentpick.perception.robust import middle, share
 from dentpick.perception.view import flood
 
 SIGNIFICANT = 5.7  # in standard deviations; the best match on a sound part is typically 4.5
@@ -52,7 +53,8 @@ def detect(
         buckets, residuals.sigmas, residuals.usable, pitch, unit, 0.85 * promising
     )
     # Clipping levels all deep points, so their depth breaks the tie.
-    promise = np.maximum(pits, grooves) + residuals.depths / unit * (pits > LOUDEST)
+    promise, clipped = np.maximum(pits, grooves), np.flatnonzero(pits > LOUDEST)
+    promise[clipped] += residuals.depths[clipped] / unit
     unclaimed, deep = residuals.usable.copy(), (residuals.sigmas > 3.5) & (pits > 5)
     findings: list[Finding] = []
     strongest, fruitless = min(0.8 * promise.max(), promising), 0
@@ -69,7 +71,7 @@ def detect(
         promise[residuals.around(np.append(seed, members), 1.5 * unit)] = 0
     explained = residuals.usable & ~unclaimed
     for mark in marks:
-        if explained[mark].mean() > 0.8 and all(
+        if share(explained[mark]) > 0.8 and all(
             finding.significance > 2 * SIGNIFICANT for finding in findings
         ):
             continue
@@ -124,7 +126,7 @@ def _test_mark(residuals: Residuals, correlation: Correlation, mark: Array, riva
     if not DOUBTFUL - 1.5 < own.significance < SIGNIFICANT + 2:
         return own
     # Often only a stretch of a scratch catches the light.
-    offsets = residuals.rays.entries[mark] - residuals.rays.entries[mark].mean(axis=0)
+    offsets = residuals.rays.entries[mark] - middle(residuals.rays.entries[mark])
     ranked = mark[np.argsort((offsets**2).sum(axis=1))]
     whole = promoted(
         _fit_templates(residuals, correlation, residuals.usable, ranked[0], ranked[-1]),

@@ -35,9 +35,10 @@ def find_marks(residuals: Residuals, brightness: Array) -> list[Array] | None:
     sample = some(usable, 600)
     for _ in range(2):
         lighting = _lighting(normals, brightness, sample)
-        contrast = _unlit(normals, brightness, lighting)
-        grain = max(spread(off := contrast[sample]), QUIETEST)
+        off = _unlit(normals.take(sample, axis=0), brightness[sample], lighting)
+        grain = max(spread(off), QUIETEST)
         sample = sample[np.abs(off) < CONTRAST * grain]
+    contrast = _unlit(normals, brightness, lighting)
     plain = residuals.usable & (np.abs(contrast) < CONTRAST * grain)
     contrast -= local_mean(
         residuals.buckets, residuals.faces, contrast, plain, SHADING_CELL * residuals.unit, 2

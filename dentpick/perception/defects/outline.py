@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from dentpick.cell.arrays import Array, kernel
-from dentpick.perception.algebra import least_squares
+from dentpick.cell.transforms import frame_with_z
+from dentpick.perception.algebra import least_squares, principal_axis
 from dentpick.perception.defects.residuals import Residuals
 
 WIDEST_SCRATCH = 0.0045
@@ -64,12 +65,14 @@ def _volume(residuals: Residuals, members: Array) -> float:
 
 
 def _fitted(residuals: Residuals, members: Array) -> Outline:
-    points, weights = residuals.rays.entries[members], np.clip(residuals.sigmas[members], 1e-3, 4)
+    weights = np.minimum(np.maximum(residuals.sigmas[members], 1e-3), 4)
     weights /= weights.sum()
+    points = residuals.rays.entries.take(members, axis=0)
     offsets = points - (center := weights @ points)
-    axes = np.linalg.eigh((offsets.T * weights) @ offsets)[1]
-    along, beside = offsets @ axes[:, 2], offsets @ axes[:, :2]
-    bend, off_course = _parabola(along, beside, weights)
+    axes = frame_with_z(principal_axis((offsets.T * weights) @ offsets))
+    local = offsets @ axes
+    bend, off_course = _parabola(local, weights)
+    x, y, along = (weights @ local**2).tolist()
     # An evenly filled strip is √12 standard deviations long; a disc is 4 across.
     return Outline(
         members,
@@ -78,16 +81,17 @@ def _fitted(residuals: Residuals, members: Array) -> Outline:
         center + axes[:, :2] @ bend[2],
         bend,
         off_course,
-        length=math.sqrt(12 * weights @ along**2),
+        length=math.sqrt(12 * along),
         width=math.sqrt(13 * weights @ off_course**2),
-        breadth=4 * math.sqrt((weights @ beside**2).sum()),
+        breadth=4 * math.sqrt(x + y),
         facing=max(float(weights @ residuals.rays.facing[members]), 0.04),
     )
 
 
 @kernel
-def _parabola(along: Array, beside: Array, weights: Array) -> tuple[Array, Array]:
-    """Its coefficients for both ways aside, the square's first, and each point's distance from it."""
+def _parabola(local: Array, weights: Array) -> tuple[Array, Array]:
+    """Its coefficients for x and y, that of z² first, and each point's distance from it."""
+    along = local[:, 2]
     rows, bend, off_course = np.empty((4, len(along))), np.empty((3, 2)), np.zeros(len(along))
     for way in range(2):
         for i, weight in enumerate(weights):
@@ -96,12 +100,12 @@ def _parabola(along: Array, beside: Array, weights: Array) -> tuple[Array, Array
                 root * t * t,
                 root * t,
                 root,
-                root * beside[i, way],
+                root * local[i, way],
             )
         a, b, c = least_squares(rows, len(along), 1e-12)
         bend[0, way], bend[1, way], bend[2, way] = a / CENTIMETRE**2, b / CENTIMETRE, c
         for i, t in enumerate(along):
             off_course[i] = math.hypot(
-                off_course[i], beside[i, way] - (bend[0, way] * t + bend[1, way]) * t - c
+                off_course[i], local[i, way] - (bend[0, way] * t + bend[1, way]) * t - c
             )
     return bend, off_course

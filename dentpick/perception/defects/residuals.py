@@ -77,7 +77,7 @@ class Residuals:
 
     def around(self, members: Array, radius: float) -> Array:
         """The members, then the other points within a radius of any, as the sensor sees them."""
-        return flood(self.buckets, members, radius, np.zeros_like(self.usable))
+        return flood(self.buckets, members, radius, np.zeros(len(self.usable), bool))
 
     def with_walls(self, walls: Array) -> "Residuals":
         """With those points taken for a defect's wall, because sound surface there gives no returns."""

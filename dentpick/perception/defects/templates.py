@@ -67,7 +67,7 @@ def _best_heading(around: Array, count: int) -> tuple[float, int]:
             off = around[1, k] * COSINES[h] - around[0, k] * SINES[h]
             weight = max(f(0), f(1) - off * off)
             total, norm = total + weight * around[2, k], norm + weight * weight
-        match = total / math.sqrt(norm)
+        match = float(total / math.sqrt(norm))
         if match > best:
             best, heading = match, h
     straightest, farthest = 0.0, -1

@@ -8,6 +8,7 @@ import numpy as np
 from dentpick.cell.distance import CONE
 from dentpick.cell.solid import Solid
 from dentpick.cell.transforms import Z, unit
+from dentpick.perception.robust import middle, share
 from dentpick.perception.separation.bodies import GOOD_FIT, SAMPLE, Body, Fitter
 from dentpick.perception.separation.extents import LEVEL, Extent
 from dentpick.perception.separation.joins import joined_up
@@ -88,12 +89,12 @@ class Assembler:
         if not body.is_primitive or body.fit < 1 - LARGEST_DENT:
             return False
         outside = body.solid.distance(self._fitter.points(body, 1000)) > body.sighting.tolerance + 0.0005
-        return bool(outside.mean() < MOST_OUTSIDE)
+        return share(outside) < MOST_OUTSIDE
 
     def _join_a_host(self, guest: Body) -> bool:
         """Give the points to a body whose solid already holds them."""
         sample, skin = self._fitter.points(guest, SAMPLE), guest.sighting.tolerance + 0.0015
-        x, y, _ = sample.mean(axis=0).tolist()
+        x, y, _ = middle(sample).tolist()
         for k, host in enumerate(self._bodies):
             if host.extent and host.fit >= GOOD_FIT and _may_reach(host.solid, x, y):
                 standing = host.extent.standing_on(host.sighting.floor)
@@ -101,7 +102,7 @@ class Assembler:
                 # A face below the host's that stands a little proud of it is that of what carries it.
                 play = skin if guest.is_speck else guest.sighting.tolerance
                 held = ((heights < skin) & (heights > -deepest)) | (np.abs(standing.distance(sample)) < play)
-                if held.mean() > 0.7:
+                if share(held) > 0.7:
                     self._bodies[k] = replace(host, members=host.joined(guest).members)
                     return True
         return False

@@ -8,7 +8,7 @@ from dentpick.cell.arrays import Array
 from dentpick.cell.distance import BOX, CONE, CYLINDER
 from dentpick.cell.solid import Solid
 from dentpick.cell.transforms import Z, unit
-from dentpick.perception.robust import some
+from dentpick.perception.robust import share, some
 from dentpick.perception.separation.extents import SIDES, SQUARELY_SEEN, WELL_SEEN, Extent
 from dentpick.perception.separation.primitives import fit_any, fit_upright, is_leaning, polish
 from dentpick.perception.separation.segments import find_patches
@@ -90,7 +90,7 @@ class Fitter:
         return np.asarray(patches.normals[patches.of_point])
 
     def share_on(self, solid: Solid, body: Body) -> float:
-        return float((np.abs(solid.distance(self.points(body, SAMPLE))) < body.sighting.tolerance).mean())
+        return share(np.abs(solid.distance(self.points(body, SAMPLE))) < body.sighting.tolerance)
 
     def upright(self, body: Body) -> Body:
         return self._rated(body, fit_upright(self.points(body), body.sighting))

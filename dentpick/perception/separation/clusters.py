@@ -34,8 +34,9 @@ def components(count: int, first: Array, second: Array) -> Array:
     """A label for each node, from 1 up in order of appearance. Each first is linked to its second."""
     parents, labels, used = np.arange(count), np.zeros(count, np.int64), 0
     for k in range(len(first)):
-        a, b = _root(parents, first[k]), _root(parents, second[k])
-        parents[max(a, b)] = min(a, b)
+        if parents[first[k]] != parents[second[k]]:
+            a, b = _root(parents, first[k]), _root(parents, second[k])
+            parents[max(a, b)] = parents[first[k]] = parents[second[k]] = min(a, b)
     for node in range(count):
         root = _root(parents, node)
         used += root == node

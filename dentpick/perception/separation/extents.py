@@ -66,7 +66,7 @@ def close_sides(solid: Solid, points: Array, tolerance: float, sighting: Sightin
     local, sensor = apply(T_solid_table, points), apply(T_solid_table, sighting.sensor)
     facing = (np.outer(sensor, SIDES) - half[:, None]) / math.sqrt(sensor @ sensor)
     local = np.asfortranarray(local)  # NumPy is slow at rows of three
-    heights = (local.T * np.sign(sensor)[:, None] - half[:, None]).T  # above the faces nearest the sensor
+    heights = local * np.sign(sensor) - half  # above the faces nearest the sensor
     close = _close_box if solid.form == BOX else _close_round
     solid, reaches, open_sides = close(solid, local, heights, facing, tolerance, sighting)
     reaches = np.where(open_sides, np.maximum(reaches, THINNEST - reaches[:, ::-1]), reaches)

@@ -7,6 +7,7 @@ import scipy
 
 from dentpick.cell.arrays import Array, extremes
 from dentpick.cell.voxels import thinned
+from dentpick.perception.robust import share
 from dentpick.perception.separation.bodies import Body, Fitter
 from dentpick.perception.table import Table
 
@@ -31,7 +32,7 @@ def without_furniture(bodies: list[Body], fitter: Fitter, table: Table) -> list[
 
 def _is_over(table: Table, points: Array) -> bool:
     low, high = table.bounds[:, :2] + [[-BESIDE_TABLE], [BESIDE_TABLE]]
-    return bool(((points[:, :2] > low) & (points[:, :2] < high)).all(axis=1).mean() >= 0.3)
+    return share(((points[:, :2] > low) & (points[:, :2] < high)).all(axis=1)) >= 0.3
 
 
 def _is_slim(points: Array) -> bool:

@@ -6,16 +6,16 @@ from collections.abc import Iterator
 import numpy as np
 import scipy
 
-from dentpick.cell.arrays import Array
+from dentpick.cell.arrays import Array, summing
 from dentpick.cell.distance import BOX, CONE, CYLINDER
 from dentpick.cell.solid import Solid
-from dentpick.cell.transforms import Z, apply, frame_with_z, invert, rigid, rotation, unit
+from dentpick.cell.transforms import Z, apply, frame_with_z, invert, rigid, unit
 from dentpick.perception.planes import plane_frame
+from dentpick.perception.robust import share
 from dentpick.perception.separation.sighting import Sighting
 
 FIRST_EDGE_RADIUS = 0.0008
-YAWS = np.linspace(0, math.pi, 60, endpoint=False)
-HEADINGS = np.array([np.cos(YAWS), np.sin(YAWS)])
+COSINES, SINES = (f(np.linspace(0, math.pi, 60, endpoint=False)) for f in (np.cos, np.sin))
 ALIGNED, SQUARE = 0.985, 0.12  # cosines between normals that count as parallel, and as at right angles
 CONE_SLOPES = (0.15, 0.85)  # sines of the half angle
 AXES_TRIED = 60
@@ -25,19 +25,36 @@ LEAST_DEPTH = 0.01  # given to a solid of which only one face shows
 
 def bounding_box(points: Array, floor: float) -> Solid:
     """The upright box of least footprint around the points, down to the table."""
-    along = HEADINGS.T @ points[:, :2].T
-    low, high = along.min(axis=1), along.max(axis=1)
-    quarter = len(YAWS) // 2
-    best = int(((high - low)[:quarter] * (high - low)[quarter:]).argmin())
-    low, high = np.append(low[best::quarter], floor), np.append(high[best::quarter], points[:, 2].max())
-    turn = rotation(Z, YAWS[best])
-    return Solid(BOX, np.maximum(high - low, 0.002), 0.0, rigid(turn, turn @ (low + high) / 2))
+    size, pose = _least_box(np.ascontiguousarray(points), floor)
+    return Solid(BOX, size, 0.0, pose)
+
+
+@summing
+def _least_box(points: Array, floor: float) -> tuple[Array, Array]:
+    low, high, top = np.full(len(COSINES), np.inf), np.full(len(COSINES), -np.inf), -np.inf
+    for i in range(len(points)):
+        x, y, top = points[i, 0], points[i, 1], max(top, points[i, 2])
+        for k in range(len(COSINES)):
+            along = COSINES[k] * x + SINES[k] * y
+            low[k], high[k] = min(low[k], along), max(high[k], along)
+    spans, quarter, a = high - low, len(COSINES) // 2, 0
+    for k in range(quarter):
+        a = k if spans[k] * spans[k + quarter] < spans[a] * spans[a + quarter] else a
+    cos, sin, b = COSINES[a], SINES[a], a + quarter
+    u, v, z = (low[a] + high[a]) / 2, (low[b] + high[b]) / 2, (floor + top) / 2
+    rows = (
+        (cos, -sin, 0.0, cos * u - sin * v),
+        (sin, cos, 0.0, sin * u + cos * v),
+        (0.0, 0.0, 1.0, z),
+        (0.0, 0.0, 0.0, 1.0),
+    )
+    return np.maximum(np.array((spans[a], spans[b], top - floor)), 0.002), np.array(rows)
 
 
 def upright_guesses(points: Array, floor: float) -> Iterator[Solid]:
     """The likeliest first."""
     top = float(np.sort(points[:, 2])[int(0.9 * len(points))])
-    lid = points[points[:, 2] > top - 0.002]
+    lid = points.compress(points[:, 2] > top - 0.002, axis=0)
     has_lid = len(lid) > 0.25 * len(points)
     if not has_lid:
         yield from _upright_cone(points, floor)
@@ -47,8 +64,8 @@ def upright_guesses(points: Array, floor: float) -> Iterator[Solid]:
         Solid(BOX, box.size, FIRST_EDGE_RADIUS, box.pose),
         Solid(CYLINDER, np.array([diameter, diameter, box.size[2]]), FIRST_EDGE_RADIUS, box.pose),
     ]
-    across = apply(invert(box.pose), lid)[:, :2] / (box.size[:2] / 2)
-    has_corners = ((across**2).sum(axis=1) > 1.2).mean() > 0.04  # an eighth of a rectangle lies that far out
+    x, y, _ = (apply(invert(box.pose), lid) / (box.size / 2)).T
+    has_corners = share(x * x + y * y > 1.2) > 0.04  # an eighth of a rectangle lies that far out
     yield from flat_topped if has_corners else flat_topped[::-1]
     if has_lid:
         yield from _upright_cone(points, floor)

@@ -1,16 +1,17 @@
 """From the points above the table to one instance for each part."""
 
+import math
 from collections.abc import Callable
 
 import numpy as np
 
-from dentpick.cell.arrays import Array
-from dentpick.cell.distance import BOX, CONE
+from dentpick.cell.arrays import Array, kernel
+from dentpick.cell.distance import BOX, CONE, Dims, distance, to_local
 from dentpick.cell.solid import Solid
 from dentpick.cell.task import Shape
 from dentpick.cell.transforms import cross, rigid
 from dentpick.perception.parts import Instance
-from dentpick.perception.robust import median, some
+from dentpick.perception.robust import median, middle, some
 from dentpick.perception.separation.assembly import Assembler
 from dentpick.perception.separation.bodies import FEWEST_POINTS, Body, Fitter
 from dentpick.perception.separation.clusters import SOLID_COUNT, find_clusters
@@ -24,6 +25,7 @@ from dentpick.perception.view import pitch_of
 
 FRINGE = 0.003  # of stray returns around a part
 SWELL = 1.4  # a cluster within this many least rises of the table is a wave in it
+NOBODY, DISPUTED = 0, -1
 
 Recogniser = Callable[[Array, Sighting], Instance | None]
 """Finds a known part in a cluster, if there is one. It may claim points of clusters still to come."""
@@ -51,7 +53,7 @@ def find_instances(
         sighting, heights = Sighting.of(sample, table, pitch), sample[:, 2]
         if (
             median(heights) - sighting.floor
-            < SWELL * table.least_rise_at(*sample.mean(axis=0)[:2])
+            < SWELL * table.least_rise_at(*middle(sample)[:2])
             > np.ptp(heights)
         ):
             continue
@@ -87,18 +89,24 @@ def find_instances(
 
 def _share_out(points: Array, unclaimed: Array, bodies: list[Body], solids: list[Solid]) -> list[Array]:
     """Claim each solid's points. Those as near to two go to neither, lest they pass for damage."""
-    claims, nearby = np.zeros(len(points), np.int16), []
-    x, y = points[:, :2].T.copy()
-    for body, solid in zip(bodies, solids, strict=True):
-        skin = body.sighting.tolerance + 0.0005
-        reach = np.linalg.norm(solid.size) / 2 + skin
-        near = np.flatnonzero(
-            unclaimed & (np.abs(x - solid.center[0]) < reach) & (np.abs(y - solid.center[1]) < reach)
-        )
-        nearby.append(near[solid.distance(points.take(near, axis=0)) < skin])
-        claims[nearby[-1]] += 1
-    unclaimed &= claims == 0
-    return [near[claims[near] == 1] for near in nearby]
+    owners = np.full(len(points), NOBODY)
+    for number, (body, solid) in enumerate(zip(bodies, solids, strict=True), 1):
+        _claim(solid.form, solid.dims, solid.pose, body.sighting.tolerance + 0.0005, points, owners, number)
+    shares = [np.flatnonzero((owners == number) & unclaimed) for number in range(1, len(solids) + 1)]
+    unclaimed &= owners == NOBODY
+    return shares
+
+
+@kernel
+def _claim(
+    form: int, dims: Dims, pose: Array, skin: float, points: Array, owners: Array, number: int
+) -> None:
+    reach, center = math.sqrt(dims[0] ** 2 + dims[1] ** 2 + dims[2] ** 2) + skin, (pose[0, 3], pose[1, 3])
+    for i in range(len(points)):
+        if (points[i, 0] - center[0]) ** 2 + (points[i, 1] - center[1]) ** 2 < reach**2:
+            x, y, z = to_local(pose, points[i, 0], points[i, 1], points[i, 2])
+            if distance(form, dims, x, y, z)[0] < skin:
+                owners[i] = number if owners[i] == NOBODY else DISPUTED
 
 
 def shape_of(solid: Solid) -> Shape:

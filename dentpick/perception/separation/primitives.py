@@ -9,7 +9,7 @@ import numpy as np
 from dentpick.cell.arrays import Array
 from dentpick.cell.solid import Solid
 from dentpick.cell.transforms import unit
-from dentpick.perception.robust import some, spread
+from dentpick.perception.robust import share, some, spread
 from dentpick.perception.separation.extents import LEVEL, Extent, close_sides, to_its_rim
 from dentpick.perception.separation.guesses import (
     disc_guesses,
@@ -72,7 +72,7 @@ def _ranked(
         # From above, a box explains a disc's points as well as a cylinder does, but it leaves corners bare.
         bulk = math.log(solid.silhouette(unit(sighting.sensor - solid.center)))
         leans = free is not UPRIGHT and is_leaning(solid)
-        rivals.append((misfit.mean() / close + BULK_COST * bulk + LEANING_COST * leans, solid))
-        if (misfit < close).mean() > enough and close < 0.001:
+        rivals.append((misfit.sum() / len(few) / close + BULK_COST * bulk + LEANING_COST * leans, solid))
+        if share(misfit < close) > enough and close < 0.001:
             break
     return [solid for _, solid in sorted(rivals, key=lambda rival: rival[0])]

@@ -1,5 +1,6 @@
 """Like parts pushed flush together fit one solid, but leave a groove all round it."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -52,22 +53,22 @@ def _girths(
     Girths are half a pitch apart from the low end on, and a pitch and a half wide.
     """
     local, sunken, count = np.empty((len(points), 3)), np.empty(len(points)), 0
-    sums = np.zeros((3, int(4 * max(dims[0], dims[1], dims[2]) / pitch) + 3))
-    counts = np.ones_like(sums)
+    sums = np.zeros((3, int(4 * max(dims[0], dims[1], dims[2]) / pitch) + 5), np.complex128)  # and counts
     for i in range(len(points)):
         at = to_local(pose, points[i, 0], points[i, 1], points[i, 2])
         height, nx, ny, nz = distance(form, dims, *at)
         if nx * gaze[0] + ny * gaze[1] + nz * gaze[2] > GLANCING:
-            sunken[count] = min(max(-height / noise, -3.0), 3.0)
+            sunken[count] = min(max(-height * (1 / noise), -3.0), 3.0)
             for axis in range(3):
                 local[count, axis] = at[axis]
-                if abs(at[axis]) < dims[axis] - SHORTEST_PART:
-                    nearest = int(2 * (at[axis] + dims[axis]) / pitch + 0.5)
-                    for girth in range(max(nearest - 1, 0), nearest + 2):
-                        sums[axis, girth] += sunken[count]
-                        counts[axis, girth] += 1
+                if (form == BOX or axis == 2) and abs(at[axis]) < dims[axis] - SHORTEST_PART:
+                    sums[axis, int((at[axis] + dims[axis]) * (2 / pitch) + 1.5)] += complex(sunken[count], 1)
             count += 1
-    return local[:count], sunken[:count], sums / np.sqrt(counts)
+    scores = np.empty((3, sums.shape[1] - 2))
+    for axis, girth in np.ndindex(scores.shape):
+        total = sums[axis, girth] + sums[axis, girth + 1] + sums[axis, girth + 2]
+        scores[axis, girth] = total.real / math.sqrt(total.imag + 1)
+    return local[:count], sunken[:count], scores
 
 
 def _seam(local: Array, sunken: Array, scores: Array, axis: int, half: float, pitch: float) -> float | None:

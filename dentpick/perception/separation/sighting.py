@@ -8,7 +8,7 @@ import numpy as np
 from dentpick.cell.arrays import Array, kernel, unsigned
 from dentpick.cell.solid import Solid
 from dentpick.cell.transforms import apply, frame_with_z, invert, rigid, unit
-from dentpick.perception.robust import some
+from dentpick.perception.robust import middle, some
 from dentpick.perception.table import Table
 
 WIDEST_SLOPE = 1.5  # of a ray from the middle of the view
@@ -28,7 +28,7 @@ class Sighting:
 
     @classmethod
     def of(cls, points: Array, table: Table, pitch: float) -> "Sighting":
-        x, y, _ = points.mean(axis=0).tolist()
+        x, y, _ = middle(points).tolist()
         return cls(table.sensor, table.height_at(x, y), pitch, table.noise_at(x, y))
 
     @property

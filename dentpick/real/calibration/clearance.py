@@ -10,8 +10,8 @@ from dentpick.cell.shapes import gripper_solids, link_solids
 from dentpick.cell.solid import Solid
 from dentpick.perception.table import inside
 from dentpick.policies.motion import swing
-from dentpick.policies.obstacles import SAFETY_MARGIN, Obstacles, height_above_table
-from dentpick.policies.workspace import PEDESTAL, fixed_points
+from dentpick.policies.obstacles import SAFETY_MARGIN, height_above_table
+from dentpick.policies.workspace import PEDESTAL, fixed_obstacles
 
 HEADROOM = 0.13  # above the table, for whatever lies on it or in a place
 LARGEST_OFFSET = 0.02  # of the sphere's centre from the tool centre point
@@ -22,7 +22,7 @@ class Clearance:
     def __init__(self, cell: Cell, diameter: float, cameras: Array) -> None:
         """`cameras` are their positions."""
         self._kinematics, self._workspace, self._cameras = kinematics_of(cell), cell.workspace, cameras
-        self._obstacles = Obstacles(fixed_points(cell.model_dump_json()))
+        self._obstacles = fixed_obstacles(cell)
         room = diameter / 2 + LARGEST_OFFSET
         hand = [*gripper_solids(cell.gripper, diameter), Solid(CYLINDER, np.full(3, 2 * room), room)]
         links = link_solids(cell.arm)
