@@ -120,5 +120,5 @@ def main():
     for shape, each in sorted(slips().items()):
         (median, _), (most, with_play) = np.median(each, axis=0) * 1e3, np.max(each, axis=0) * 1e3
         print(
-            f"slip of {len(each)} {shape}s: median {median:.2f} mm, most {most:.2f} ({with_play:.2f} with play)"
+            f"slip, {len(each)} {shape}s: median {median:.2f} mm, most {most:.2f}, with play {with_play:.2f}"
         )

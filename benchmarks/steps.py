@@ -2,12 +2,13 @@
 
 import statistics
 import time
+from dataclasses import replace
 
 import numpy as np
 from paper_cues import defect_scores
+from sizes import shuffled
 from threadpoolctl import threadpool_limits
 
-from dentpick import Scan
 from dentpick.cell.config import DEFAULT_CELL as CELL
 from dentpick.cell.task import Task
 from dentpick.cell.transforms import invert, rigid
@@ -18,8 +19,13 @@ from dentpick.sim.bullet import Bullet, position_and_quaternion, pybullet
 from dentpick.sim.sensor import PRESETS, Sensor
 from dentpick.sim.stage import furniture
 
-SEED, SCENES, REPEATS = 20270401, 20, 3
+SEED, SCENES, REPEATS = 20270402, 20, 3
 OVER_THE_PARTS = np.array([0.0, 0.0, 0.13])
+CLOUDS = {
+    "organised, with colour": lambda scan: scan,
+    "organised, depth alone": lambda scan: replace(scan, colors=None),
+    "unordered": shuffled,
+}
 
 
 def medians(jobs):
@@ -70,12 +76,9 @@ def time_frame(simulator, index):
     )
 
 
-def time_grasp(simulator, index, is_organised):
-    """An unordered cloud is the same points, shuffled, with no colour."""
+def time_grasp(simulator, index, as_cloud):
     episode = Episode(simulator, SEED, index, parts=4)
-    scan, task = episode.camera.capture(), episode.instruction.task
-    if not is_organised:
-        scan = Scan(np.random.default_rng(index).permutation(scan.points), T_world_scan=scan.T_world_scan)
+    scan, task = as_cloud(episode.camera.capture()), episode.instruction.task
     return medians(
         {
             "peer": lambda: defect_scores(scan.points),
@@ -97,8 +100,8 @@ def report(title, rows):
 def main():
     simulator = Simulator(CELL)
     report("640×480 frame by getCameraImage", [time_frame(simulator, i) for i in range(SCENES)])
-    for name in "organised", "unordered":
-        rows = [time_grasp(simulator, i, name == "organised") for i in range(2 * SCENES)]
+    for name, as_cloud in CLOUDS.items():
+        rows = [time_grasp(simulator, i, as_cloud) for i in range(2 * SCENES)]
         report(f"The paper's preprocessing and cues, {name}", rows)
     run_episode(Episode(simulator, SEED, 0))
     start, simulated = time.perf_counter(), []
