@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from dentpick.batches.journal import Item
-from dentpick.cell.arrays import Array
 from dentpick.envs.demonstrator import Demonstrator
 from dentpick.envs.setting import Setting
 from dentpick.training.scenes import DEMONSTRATED
@@ -16,7 +15,6 @@ from dentpick.training.scenes import DEMONSTRATED
 GUST_STEPS = 3  # noise that changed at every step would be smoothed away by the arm's acceleration limit
 NOISE_AT_REST = 0.08  # as a share of that at full speed, or the fingers would never meet the part
 OBSERVED = "observations/"
-Arrays = dict[str, Array]
 
 
 @dataclass(frozen=True)

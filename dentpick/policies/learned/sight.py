@@ -19,7 +19,6 @@ ROWS, COLUMNS = FULL[0] // STRIDE, FULL[1] // STRIDE
 PICTURE = 192, 256  # what the image encoder is shown
 RAISED = 0.002
 COLOR, POSITION, SHARES = slice(0, 3), slice(3, 6), slice(6, 9)
-PLANES = 9
 
 
 class Sight(NamedTuple):
