@@ -1,9 +1,10 @@
-PYTHON ?= python3
+PYTHON ?= python$(file < .python-version)
 BIN := .venv/bin
+INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python
 
 .PHONY: demo test lint benchmark
 
-demo: .venv/.product
+demo: .venv/.real
 	$(BIN)/dentpick demo
 
 test: .venv/.dev
@@ -17,23 +18,14 @@ lint: .venv/.dev
 
 # panda-gym's requirements would downgrade NumPy.
 benchmark: .venv/.open3d
-	$(BIN)/pip install --quiet --no-deps panda-gym==3.0.7
+	$(INSTALL) --no-deps panda-gym==3.0.7
 	$(BIN)/python benchmarks/speed.py
 
-$(BIN)/pip:
+# uv downloads the other libraries while it compiles PyBullet.
+$(BIN)/uv:
 	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet uv
 
-.venv/.product: pyproject.toml | $(BIN)/pip
-	$(BIN)/pip install --quiet --editable '.[real]'
-	touch $@
-
-# The release that the figures were measured with.
-.venv/.torch: | $(BIN)/pip
-	$(BIN)/pip install --quiet torch==2.13.0
-	touch $@
-
-.venv/.dev: .venv/.torch
-
-.venv/.dev .venv/.open3d: .venv/.%: pyproject.toml | $(BIN)/pip
-	$(BIN)/pip install --quiet --editable '.[$*]'
+.venv/.real .venv/.dev .venv/.open3d: .venv/.%: pyproject.toml | $(BIN)/uv
+	$(INSTALL) --editable '.[$*]'
 	touch $@

@@ -9,7 +9,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 import dentpick
-from dentpick.batches.workers import AHEAD, RETRIES, Result, Task, in_order
+from dentpick.batches.workers import AHEAD, RETRIES, Task, in_order
 from dentpick.cell.errors import DentpickError, InputError
 from dentpick.cell.extras import needing
 
@@ -20,7 +20,9 @@ PATIENCE = 5.0  # seconds, for the head to answer
 RECOUNT_EVERY = 5.0  # seconds; nodes come and go
 
 
-def map_on_ray(task: Task[Result], indices: range, address: str, most: int | None) -> Iterator[Result]:
+def map_on_ray[Result](
+    task: Task[Result], indices: range, address: str, most: int | None
+) -> Iterator[Result]:
     """Each task takes one core, and is run again if its node or process is lost. `most` run at a time."""
     _require_answer(address)
 
@@ -45,7 +47,7 @@ def map_on_ray(task: Task[Result], indices: range, address: str, most: int | Non
         ray.shutdown()
 
 
-def _run(task: Task[Result], index: int, version: str) -> Result:
+def _run[Result](task: Task[Result], index: int, version: str) -> Result:
     if version != dentpick.__version__:
         raise DentpickError(f"{socket.gethostname()} has dentpick {dentpick.__version__}, not {version}")
     return task(index)

@@ -78,5 +78,5 @@ def _other_run(stored: str, wanted: str) -> str:
     try:
         old, new = dict(json.loads(stored)), json.loads(wanted)
         return f"a run with another {next(name for name in new if old.get(name) != new[name])}"
-    except (ValueError, TypeError, StopIteration):
+    except ValueError, TypeError, StopIteration:
         return "other data"

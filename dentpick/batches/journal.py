@@ -53,5 +53,5 @@ class Journal:
         try:
             paths = [self._folder.path / name for name in json.loads(line)["files"]]
             return line.endswith(b"\n") and all(path.stat().st_size for path in paths)
-        except (ValueError, FileNotFoundError):
+        except ValueError, FileNotFoundError:
             return False

@@ -10,15 +10,13 @@ from concurrent.futures import Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from dataclasses import dataclass
 from functools import cache, partial
-from typing import TypeVar
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
 from dentpick.cell.errors import DentpickError
 
-Result = TypeVar("Result")
-Task = Callable[[int], Result]  # picklable; its result depends on the index alone
+type Task[Result] = Callable[[int], Result]  # picklable; its result depends on the index alone
 AHEAD = 4  # tasks under way for each worker, which bounds the results that wait their turn in memory
 RETRIES = 3
 
@@ -28,7 +26,7 @@ class Workers:
     count: int | None = None  # by default one a core
     ray: str | None = None  # a cluster's address
 
-    def map(self, task: Task[Result], indices: range, least_each: int = 1) -> Generator[Result, None, None]:
+    def map[Result](self, task: Task[Result], indices: range, least_each: int = 1) -> Generator[Result]:
         """Results in order. `least_each` tasks repay the start of one more process."""
         task = partial(_on_one_thread, task)
         if self.ray:
@@ -42,7 +40,7 @@ class Workers:
         yield from _map_on_processes(task, indices[1:], count) if count > 1 else map(task, indices[1:])
 
 
-def in_order(
+def in_order[Result](
     submit: Callable[[int], Future[Result]], indices: range, room: Callable[[], int]
 ) -> Iterator[Result]:
     """With no more than `room()` tasks under way."""
@@ -55,7 +53,7 @@ def in_order(
         yield pending.popleft().result()
 
 
-def _map_on_processes(task: Task[Result], indices: range, count: int) -> Iterator[Result]:
+def _map_on_processes[Result](task: Task[Result], indices: range, count: int) -> Iterator[Result]:
     deaths = 0
     while indices:
         # Forking a process that has used BLAS or OpenMP threads can hang.
@@ -84,7 +82,7 @@ def _follow_parent() -> None:
     threading.Thread(target=watch, daemon=True).start()
 
 
-def _on_one_thread(task: Task[Result], index: int) -> Result:
+def _on_one_thread[Result](task: Task[Result], index: int) -> Result:
     _prepare_process()
     return task(index)
 

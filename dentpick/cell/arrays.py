@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numpy as np
 from numba import njit
@@ -13,7 +13,6 @@ from numpy.typing import NDArray
 
 Array = NDArray[Any]
 unsigned: Any = np.uint64  # an index of this type spares a kernel the test for a negative one
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 class _CompilationNotice(event.Listener):
@@ -41,23 +40,23 @@ class _QuickCache(FunctionCache):
         return self._load_overload(sig, target_context)
 
 
-def _compiled(function: Function, **options: Any) -> Function:
+def _compiled[Function: Callable[..., Any]](function: Function, **options: Any) -> Function:
     dispatcher = njit(error_model="numpy", **options)(function)
     dispatcher._cache = _QuickCache(function)
     return cast(Function, dispatcher)
 
 
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile with Numba, once per machine. No fast-math: NaN marks missing points."""
     return _compiled(function)
 
 
-def summing(function: Function) -> Function:
+def summing[Function: Callable[..., Any]](function: Function) -> Function:
     """A kernel whose sums may be taken in any order, so that they use vector instructions."""
     return _compiled(function, fastmath={"reassoc", "contract"})
 
 
-def inlined(function: Function) -> Function:
+def inlined[Function: Callable[..., Any]](function: Function) -> Function:
     """A kernel for use inside other kernels' inner loops."""
     return _compiled(function, forceinline=True)
 

@@ -178,7 +178,7 @@ class Cell(Section):
         meshes = tuple(name for name, part in self.parts.items() if part.mesh)
         return self.simulation.spawn or meshes or get_args(Shape)
 
-    def replace(self, **sections: Any) -> "Cell":
+    def replace(self, **sections: Any) -> Cell:
         """A copy with some settings changed, as in `cell.replace(camera={"sensor": "ideal"})`."""
         settings = self.model_dump(exclude_unset=True)  # a real cell must know what its file left unsaid
         settings |= self.model_dump(include={"places"} & set(sections))

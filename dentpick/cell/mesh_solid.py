@@ -25,7 +25,7 @@ class MeshSolid(Solid):
     T_box_model: Array
 
     @classmethod
-    def of(cls, model: Model, T: Array | None = None, axes: Array | None = None) -> "MeshSolid":
+    def of(cls, model: Model, T: Array | None = None, axes: Array | None = None) -> MeshSolid:
         """The model where the affine transform T puts it, in a box whose sides run along `axes`."""
         T, axes = np.eye(4) if T is None else T, np.eye(3) if axes is None else axes
         along = apply(T, model.corners) @ axes
@@ -53,10 +53,10 @@ class MeshSolid(Solid):
     def area(self) -> float:
         return float(self.model.mesh.area)
 
-    def at(self, pose: Array) -> "MeshSolid":
+    def at(self, pose: Array) -> MeshSolid:
         return replace(self, pose=pose)
 
-    def upright(self) -> "MeshSolid":
+    def upright(self) -> MeshSolid:
         """The same body, in the upright box of least footprint with its longest side first."""
         sides = np.ptp(self.corners @ YAWS, axis=1)
         best = int(sides.prod(axis=1).argmin())

@@ -26,7 +26,7 @@ EDGE_SPACING = 0.0003
 
 
 class Model:
-    def __init__(self, mesh: "Trimesh") -> None:
+    def __init__(self, mesh: Trimesh) -> None:
         self.mesh = mesh
         self.tree = build_tree(np.array(mesh.triangles))
         self.is_closed = bool(mesh.is_watertight)
@@ -59,12 +59,12 @@ class Model:
         return np.minimum(self._border.query(points, distance_upper_bound=limit)[0], limit)
 
     @cached_property
-    def _border(self) -> "scipy.spatial.KDTree":
+    def _border(self) -> scipy.spatial.KDTree:
         uses = np.bincount(self.mesh.edges_unique_inverse)
         return scipy.spatial.KDTree(self._along(self.mesh.edges_unique[uses == 1]))
 
     @cached_property
-    def edges(self) -> "scipy.spatial.KDTree":
+    def edges(self) -> scipy.spatial.KDTree:
         sharp = self.mesh.face_adjacency_edges[self.mesh.face_adjacency_angles > SHARP]
         return scipy.spatial.KDTree(np.vstack([self._along(sharp), self._border.data]))
 

@@ -21,7 +21,7 @@ class Intrinsics:
     cy: float
 
     @classmethod
-    def from_fov(cls, width: int, height: int, horizontal_fov: float) -> "Intrinsics":
+    def from_fov(cls, width: int, height: int, horizontal_fov: float) -> Intrinsics:
         focal = width / 2 / math.tan(horizontal_fov / 2)
         return cls(width, height, focal, focal, (width - 1) / 2, (height - 1) / 2)
 

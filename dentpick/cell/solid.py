@@ -23,11 +23,11 @@ class Solid:
     pose: Array = field(default_factory=lambda: np.eye(4))
 
     @classmethod
-    def box(cls, size: ArrayLike, center: ArrayLike) -> "Solid":
+    def box(cls, size: ArrayLike, center: ArrayLike) -> Solid:
         return cls(BOX, np.asarray(size, float), 0.0, rigid(position=center))
 
     @classmethod
-    def capsule(cls, start: ArrayLike, end: ArrayLike, radius: float) -> "Solid":
+    def capsule(cls, start: ArrayLike, end: ArrayLike, radius: float) -> Solid:
         along = np.subtract(end, start)
         size = 2 * radius + np.array([0, 0, np.linalg.norm(along)])
         return cls(CYLINDER, size, radius, rigid(frame_with_z(along), np.add(start, end) / 2))
@@ -70,10 +70,10 @@ class Solid:
         hidden = math.acos(2 * end / (math.pi * side))  # half the arc of the base that the flanks cover
         return float(end * (1 - hidden / math.pi) + side / 2 * math.sin(hidden))
 
-    def at(self, pose: Array) -> "Solid":
+    def at(self, pose: Array) -> Solid:
         return Solid(self.form, self.size, self.edge_radius, pose)
 
-    def moved(self, T: Array) -> "Solid":
+    def moved(self, T: Array) -> Solid:
         return self.at(T @ self.pose)
 
     def distance_and_normal(self, points: Array) -> tuple[Array, Array]:

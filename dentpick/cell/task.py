@@ -32,7 +32,7 @@ def name_words(name: str) -> tuple[str, ...]:
 @dataclass(frozen=True)
 class Relation:
     kind: RelationKind
-    anchor: "Task"  # only its description of a part counts
+    anchor: Task  # only its description of a part counts
 
 
 @dataclass(frozen=True)
@@ -65,14 +65,14 @@ class Task:
         """Whether it depends on a defect not being there, which no single look can show."""
         return self.defect == "clean" or bool(self.without)
 
-    def attributes_only(self) -> "Task":
+    def attributes_only(self) -> Task:
         return replace(self, location=None, superlative=None, ordinal=None, relation=None)
 
-    def description(self) -> "Task":
+    def description(self) -> Task:
         """Without what is to be done to the part."""
         return replace(self, action=Task.action, place=None, constraints=Task.constraints)
 
-    def noun(self) -> "Task":
+    def noun(self) -> Task:
         """Only the kind and the colour."""
         return Task(shape=self.shape, name=self.name, color=self.color)
 

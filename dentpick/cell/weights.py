@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from dentpick.cell.errors import InputError
 from dentpick.cell.extras import needing
@@ -14,7 +14,6 @@ with needing("learn"):
     from safetensors.torch import load_file, save
 
 FORMAT_VERSION = 1
-Network = TypeVar("Network", bound=torch.nn.Module)
 
 
 def best_device() -> torch.device:
@@ -41,7 +40,7 @@ def description_of(path: Path) -> dict[str, Any]:
     return description
 
 
-def load_network(path: Path, model: str, build: Callable[..., Network]) -> Network:
+def load_network[Network: torch.nn.Module](path: Path, model: str, build: Callable[..., Network]) -> Network:
     """Ready to answer. `build` takes the design's fields."""
     description = description_of(path)
     if description["model"] != model:

@@ -85,7 +85,7 @@ def demo(
     return 1
 
 
-def _run_pick(episode: "Episode") -> tuple["Outcome", dict[str, Any]]:
+def _run_pick(episode: Episode) -> tuple[Outcome, dict[str, Any]]:
     from dentpick.evaluation.trial import record_of, run_episode
 
     outcome = run_episode(episode)
@@ -99,7 +99,7 @@ def _run_pick(episode: "Episode") -> tuple["Outcome", dict[str, Any]]:
     return outcome, record_of(episode, outcome)
 
 
-def _run_job(episode: "Episode", out: Path) -> tuple["Outcome | None", dict[str, Any]]:
+def _run_job(episode: Episode, out: Path) -> tuple[Outcome | None, dict[str, Any]]:
     from dentpick.evaluation.job_trial import run_job_episode
     from dentpick.policies.jobs.records import PartRecord, RecordFolder
 

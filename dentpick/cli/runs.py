@@ -54,7 +54,7 @@ def run(
     return int(outcome.status != "done")
 
 
-def _show(cell: Cell, order: "Order", adviser: "Adviser | None", folder: Path) -> int:
+def _show(cell: Cell, order: Order, adviser: Adviser | None, folder: Path) -> int:
     from dentpick.factory.session import looking
     from dentpick.perception.picture import ScanPicture
     from dentpick.policies.planning import plan_for

@@ -86,7 +86,7 @@ def inspect(
     return status
 
 
-def _save(inspection: "Inspection", result: dict[str, object], cell: Cell, out: Path, stem: str) -> None:
+def _save(inspection: Inspection, result: dict[str, object], cell: Cell, out: Path, stem: str) -> None:
     import numpy as np
 
     from dentpick.perception.picture import ScanPicture

@@ -134,9 +134,7 @@ def _print_comparison(comparison: dict[str, Any]) -> None:
         print("newly failed:", *failed[:LISTED], *["..."] * (len(failed) > LISTED))
 
 
-def _contestant(
-    run: "Run", policy: str | None, kind: str | None
-) -> tuple["Task[Item]", dict[str, Any] | None]:
+def _contestant(run: Run, policy: str | None, kind: str | None) -> tuple[Task[Item], dict[str, Any] | None]:
     """What carries out one trial, and what tells this policy's run from another's."""
     from dentpick.evaluation.runner import run_trial
 

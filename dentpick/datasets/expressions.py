@@ -38,7 +38,7 @@ class Expression(NamedTuple):
     ruled_out: tuple[int, ...]  # those that are not in its condition
 
     @classmethod
-    def of(cls, text: str, task: Task, part: int | None, record: SceneRecord) -> "Expression":
+    def of(cls, text: str, task: Task, part: int | None, record: SceneRecord) -> Expression:
         named, in_condition = (
             satisfying_parts(each, record.workpieces, record.cell)
             for each in (task.noun(), Task(defect=task.defect))

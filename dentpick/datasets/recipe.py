@@ -33,7 +33,7 @@ class Recipe:
         parts: int | None = None,
         views: int | None = None,
         renderer: str = "fast",
-    ) -> "Recipe":
+    ) -> Recipe:
         format, renderer = _chosen("format", format, FORMATS), _chosen("renderer", renderer, RENDERERS)
         if scenario_named(scenario).is_disturbed:
             raise InputError(

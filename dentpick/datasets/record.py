@@ -26,7 +26,7 @@ class Patch(NamedTuple):
     mask: Array
 
     @classmethod
-    def of(cls, mask: Array, top: int = 0, left: int = 0) -> "Patch":
+    def of(cls, mask: Array, top: int = 0, left: int = 0) -> Patch:
         rows = np.flatnonzero(mask.any(axis=1)).tolist()
         if not rows:
             return cls(0, 0, mask[:0, :0])

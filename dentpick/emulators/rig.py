@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import Literal, TypeVar
+from typing import Literal
 
 from scipy.spatial.transform import Rotation
 
@@ -15,7 +15,6 @@ from dentpick.cell.transforms import rigid
 from dentpick.evaluation.episode import Episode, Simulator, Wording, scene_with_match
 from dentpick.objects.workpiece import Workpiece
 
-Result = TypeVar("Result")
 Command = Literal["move", "stop", "open", "close", "initialise", "sweep"]
 
 
@@ -63,7 +62,7 @@ class Rig:
 
         self.submit(build).result()
 
-    def submit(self, work: Callable[[], Result]) -> "Future[Result]":
+    def submit[Result](self, work: Callable[[], Result]) -> Future[Result]:
         """Run it on the physics thread, after whatever was submitted before."""
 
         def paced() -> Result:

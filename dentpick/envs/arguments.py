@@ -22,7 +22,7 @@ class Start:
     instruction: str | None = None  # in place of the one drawn
 
     @classmethod
-    def of(cls, seed: int | None, options: dict[str, Any] | None, rng: np.random.Generator) -> "Start":
+    def of(cls, seed: int | None, options: dict[str, Any] | None, rng: np.random.Generator) -> Start:
         options = options or {}
         trial, text = options.get("trial", 0), options.get("instruction")
         if not isinstance(trial, int | np.integer) or trial < 0:

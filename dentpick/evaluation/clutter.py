@@ -30,7 +30,7 @@ class Placed(NamedTuple):
     normals: Array
 
     @classmethod
-    def of(cls, solid: Solid) -> "Placed":
+    def of(cls, solid: Solid) -> Placed:
         solid = solid if solid.form == CONE else replace(solid, edge_radius=0.0)
         return cls(solid, *solid.surface(SAMPLE))
 
@@ -38,7 +38,7 @@ class Placed(NamedTuple):
     def lowest(self) -> float:
         return float(self.skin[:, 2].min())
 
-    def shifted(self, by: Array) -> "Placed":
+    def shifted(self, by: Array) -> Placed:
         return Placed(self.solid.moved(rigid(position=by)), self.skin + by, self.normals)
 
 

@@ -78,7 +78,7 @@ class Episode:
         self.is_job = is_job(self.instruction.task, cell) if instruction else looks_again(cell)
         world.reset(workpieces)
         rngs = [sensor_rng, *sensor_rng.spawn(len(cell.extra_cameras))]
-        self.cameras = list(map(partial(SimCamera, world), simulator.stages, rngs, cell.cameras))
+        self.cameras = list(map(partial(SimCamera, world), simulator.stages, rngs, cell.cameras, strict=True))
         self.camera, self.gripper = self.cameras[0], SimGripper(world)
         self.devices = Devices(self.camera, SimArm(world), self.gripper, tuple(self.cameras[1:]))
         self.referee = Referee(world, self.gripper)

@@ -15,7 +15,7 @@ PRECISIONS, SEVERAL = (50, 60, 70, 80, 90), 5
 
 
 def iou(found: Array, true: Array) -> float:
-    return float((found & true).sum() / max((found | true).sum(), 1))
+    return int((found & true).sum()) / max(int((found | true).sum()), 1)
 
 
 def is_good_grasp(rectangle: Array, labelled: Array) -> bool:

@@ -102,7 +102,7 @@ def looking(cell: Cell, order: Order) -> Iterator[Camera]:
 
 
 @contextmanager
-def _simulated(cell: Cell, order: Order | None) -> Iterator["Episode"]:
+def _simulated(cell: Cell, order: Order | None) -> Iterator[Episode]:
     from dentpick.evaluation.episode import Episode, Simulator, scene_with_match  # late: it loads PyBullet
 
     with closing(Simulator(cell, cell.simulation.scenario)) as simulator:

@@ -25,7 +25,7 @@ class Mesh:
     face_defects: Array  # 0 for sound surface, else the defect's number on its part, from 1
 
     @classmethod
-    def of(cls, body: Manifold, defect_of_source: dict[int, int] | None = None) -> "Mesh":
+    def of(cls, body: Manifold, defect_of_source: dict[int, int] | None = None) -> Mesh:
         """`defect_of_source` maps the original id of each cutter or rim to its defect's number."""
         raw = body.to_mesh64()
         numbers = np.array(

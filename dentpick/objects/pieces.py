@@ -18,7 +18,7 @@ class Piece(NamedTuple):
     hollow: float  # the volume that its hull adds
 
     @classmethod
-    def of(cls, body: Manifold) -> "Piece":
+    def of(cls, body: Manifold) -> Piece:
         return cls(body, max(body.hull().volume() - body.volume(), 0.0))
 
     @property

@@ -87,7 +87,7 @@ def _sensor(points: Array, spots: Array, normals: Array, origin: Array) -> Array
     stands_off = np.linalg.norm(origin - center) > 0.5 * span
     if stands_off and (facing > 0.25).mean() > (np.abs(normals @ up) > 0.25).mean() - 0.1:
         return origin
-    side = up @ unit(origin - center) if stands_off else 0.0
+    side = float(up @ unit(origin - center)) if stands_off else 0.0
     return center + STAND_OFF * span * up * np.sign(side if abs(side) > 0.2 else up[np.abs(up).argmax()])
 
 

@@ -35,7 +35,7 @@ class Defect:
     departure: Departure | None = None  # from a named part's reference; a wrong size is off by `depth`
     depth_is_estimate: bool = False  # its floor is out of sight
 
-    def moved(self, T: Array) -> "Defect":
+    def moved(self, T: Array) -> Defect:
         return replace(self, center=apply(T, self.center), footprint=apply(T, self.footprint))
 
     def describe(self) -> str:
@@ -132,7 +132,7 @@ class Part:
         """Length, width and height."""
         return self.solid.size
 
-    def moved(self, T: Array) -> "Part":
+    def moved(self, T: Array) -> Part:
         defects, suspects, blemishes = (
             tuple(each.moved(T) for each in found) for found in (self.defects, self.suspects, self.blemishes)
         )
@@ -141,7 +141,7 @@ class Part:
             self, solid=solid, points=points, defects=defects, suspects=suspects, blemishes=blemishes
         )
 
-    def at(self, pose: Array) -> "Part":
+    def at(self, pose: Array) -> Part:
         """Unlike one move after another, this lets no rounding build up in its pose."""
         return replace(self.moved(pose @ invert(self.solid.pose)), solid=self.solid.at(pose))
 

@@ -47,10 +47,10 @@ class Grasp:
     may_rub: bool = False  # whether the part may be drawn straight up from between others
     width_tolerance: float = 0.005  # fingers that stop farther than this from `width` have missed
 
-    def moved(self, T: Array) -> "Grasp":
+    def moved(self, T: Array) -> Grasp:
         return replace(self, pose=T @ self.pose)
 
-    def resembles(self, other: "Grasp") -> bool:
+    def resembles(self, other: Grasp) -> bool:
         near = np.linalg.norm(self.pose[:3, 3] - other.pose[:3, 3]) < SAME_GRASP[0]
         return bool(near and abs(self.pose[:3, 0] @ other.pose[:3, 0]) > SAME_GRASP[1])
 
@@ -150,7 +150,7 @@ def checked_grasps(
         Grasp(poses[i], float(widths[i]), dict(zip(terms, rows[i], strict=True)), float(gaps[i]), jaw_room)
         for i in order[feasible[order]]
     ]
-    return GraspSet(grasps, float(feasible.sum() / max(free.sum(), 1)))
+    return GraspSet(grasps, int(feasible.sum()) / max(int(free.sum()), 1))
 
 
 def can_descend_to(poses: Array, kinematics: Kinematics) -> Array:

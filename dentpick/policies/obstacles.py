@@ -33,14 +33,14 @@ class Obstacles:
         self._centers = (np.floor(points[first] / CLUMP) + 0.5) * CLUMP
         self._present = np.ones(len(first), bool)
 
-    def __add__(self, other: "Obstacles") -> "Obstacles":
+    def __add__(self, other: Obstacles) -> Obstacles:
         both = copy(self)
         both._starts = np.append(self._starts[:-1], other._starts + len(self._points))
         for name in "_points", "_owners", "_centers", "_present":
             setattr(both, name, np.concatenate([getattr(self, name), getattr(other, name)]))
         return both
 
-    def without(self, owners: list[int]) -> "Obstacles":
+    def without(self, owners: list[int]) -> Obstacles:
         rest = copy(self)
         rest._present = self._present & ~np.isin(self._owners, owners)
         return rest

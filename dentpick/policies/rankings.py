@@ -20,7 +20,7 @@ class Key(NamedTuple):
     value: float  # least first; NaN where the scan cannot say
     error: float = 0.0
 
-    def surely_precedes(self, other: "Key") -> bool:
+    def surely_precedes(self, other: Key) -> bool:
         return self.value + self.error <= other.value - other.error
 
 

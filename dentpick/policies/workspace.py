@@ -38,7 +38,7 @@ class Workspace:
     stowed: Sequence[Solid] = ()  # parts that were put in places, which the camera need not see
 
     @classmethod
-    def of(cls, inspection: Inspection, cell: Cell, stowed: Sequence[Solid] = ()) -> "Workspace":
+    def of(cls, inspection: Inspection, cell: Cell, stowed: Sequence[Solid] = ()) -> Workspace:
         claimed = calibration_of(inspection.scan, cell.camera)
         T_world_scan = inspection.table.T_table_scan if claimed is None else _levelled(claimed, inspection)
         parts = [part.moved(T_world_scan) for part in inspection.parts]
@@ -59,7 +59,7 @@ class Workspace:
         """Of the view, on the table."""
         return (self.T_world_scan @ invert(self.inspection.table.T_table_scan))[:3, 3]
 
-    def without(self, *parts: Part) -> "Workspace":
+    def without(self, *parts: Part) -> Workspace:
         """As it would be with those parts gone."""
         gone = [part.id for part in parts]
         left = [part for part in self.parts if part.id not in gone]
@@ -93,9 +93,8 @@ def _skin(solid: Solid) -> Array:
 @lru_cache(maxsize=4)
 def fixed_obstacles(cell: Cell) -> Obstacles:
     kinematics = kinematics_of(cell)
-    pedestal = map(
-        lambda link, frame: link.moved(frame), link_solids(cell.arm)[:2], kinematics.frames(kinematics.home)
-    )
+    links, frames = link_solids(cell.arm), kinematics.frames(kinematics.home)
+    pedestal = [links[i].moved(frames[i]) for i in range(2)]
     fixtures = np.concatenate(
         [np.empty((0, 3)), *(solid.surface(1.25 * SPACING)[0] for solid in fixture_solids(cell))]
     )

@@ -42,7 +42,13 @@ def fixture_sights(scan: Scan, T_world_scan: Array, cell: Cell, slack: float = 1
     is_pierced = counts[:, PIERCED] > np.maximum(FEWEST_RAYS, PIERCED_SHARE * counts[:, SEEN])
     is_nearer = counts[:, SHORT:] > np.maximum(FEWEST_RAYS, SHORT_SHARE * counts[:, AIMED:SHORT])
     return list(
-        map(FixtureSight, solids, counts[:, SEEN].tolist(), (is_pierced | is_nearer.any(axis=1)).tolist())
+        map(
+            FixtureSight,
+            solids,
+            counts[:, SEEN].tolist(),
+            (is_pierced | is_nearer.any(axis=1)).tolist(),
+            strict=True,
+        )
     )
 
 

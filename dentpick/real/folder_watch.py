@@ -26,7 +26,7 @@ class Version:
         if self.checksum is None:
             self.checksum = _checksum(self.path, self.size)
 
-    def continues(self, earlier: "Version") -> bool:
+    def continues(self, earlier: Version) -> bool:
         """Whether it begins with all that the earlier one held."""
         if earlier.checksum is None or self.size < earlier.size:
             return False

@@ -6,7 +6,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -19,7 +19,6 @@ from dentpick.cell.scan import Scan
 from dentpick.perception.table import inside
 from dentpick.real.bump import camera_shift
 
-Result = TypeVar("Result")
 SIGNALS = signal.SIGINT, signal.SIGTERM, signal.SIGHUP
 OLDEST_SCAN = 60.0  # seconds, when a pick starts
 PATH_SAMPLES = 50
@@ -52,7 +51,7 @@ class Interlock:
             for number, handler in before.items():
                 signal.signal(number, handler)
 
-    def call(self, function: Callable[..., Result], *arguments: Any) -> Result:
+    def call[Result](self, function: Callable[..., Result], *arguments: Any) -> Result:
         with self._tripping():
             self._refuse_if_tripped()
             result = function(*arguments)

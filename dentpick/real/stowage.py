@@ -28,7 +28,7 @@ class StowedParts(BaseModel):
     parts: list[_Stowed] = []
 
     @classmethod
-    def of(cls, solids: Iterable[Solid]) -> "StowedParts":
+    def of(cls, solids: Iterable[Solid]) -> StowedParts:
         rows: list[Any] = [{"form": s.form, "size": s.size.tolist(), "pose": s.pose.tolist()} for s in solids]
         return cls(parts=rows)
 

@@ -28,7 +28,7 @@ class Frame:
     plane_distance: Array  # of the surface's tangent plane from the camera: range × cos(incidence)
 
     @classmethod
-    def empty(cls, intrinsics: Intrinsics) -> "Frame":
+    def empty(cls, intrinsics: Intrinsics) -> Frame:
         shape = (intrinsics.height, intrinsics.width)
         depth, rgba = np.full(shape, np.inf, np.float32), np.full(shape, BACKDROP, np.uint32)
         masks = np.zeros((2, *shape), np.uint8)
@@ -38,7 +38,7 @@ class Frame:
     def rgb(self) -> Array:
         return unpacked(self.rgba)
 
-    def copy(self) -> "Frame":
+    def copy(self) -> Frame:
         return Frame(self.intrinsics, *(image.copy() for image in self._images()))
 
     def draw(self, mesh: Mesh, T_camera_mesh: Array, color: Color, instance: int = 0) -> None:

@@ -23,7 +23,7 @@ ASIDE = (1.1, -0.7)  # a corner of the table
 
 class Sphere(Workpiece):
     @classmethod
-    def at(cls, center: Array, diameter: float) -> "Sphere":
+    def at(cls, center: Array, diameter: float) -> Sphere:
         return cls("sphere", Solid(CYLINDER, np.full(3, diameter), diameter / 2, rigid(position=center)))
 
     @cached_property

@@ -45,7 +45,7 @@ class Protocol:
                 f"the study needs a cell with no named parts, and the places {', '.join(PLACES)}"
             )
 
-    def quick(self) -> "Protocol":
+    def quick(self) -> Protocol:
         """Every step, on too little to mean anything."""
         return replace(self, pool=16, commands=4, trials=4, repeats=2, epochs=1, resamples=200)
 

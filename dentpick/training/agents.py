@@ -41,7 +41,7 @@ class Agent:
     model: bytes = field(default=b"", repr=False, compare=False)
 
     @classmethod
-    def named(cls, name: str, kind: str | None) -> "Agent":
+    def named(cls, name: str, kind: str | None) -> Agent:
         if kind not in (None, *KINDS):
             raise no_such("policy kind", kind, KINDS)
         if name == "random":

@@ -120,10 +120,10 @@ class Recording:
         ending = last.get("fault") or last.get("message") or last.get("status", "no last word")
         return f"The run ended with: {ending}"
 
-    def _props(self, frame: "_Frame") -> list[Prop]:
+    def _props(self, frame: _Frame) -> list[Prop]:
         return list(robot_props(self._header.cell, frame.joints, frame.width))
 
-    def _frames(self, stride: float) -> Iterator["_Frame"]:
+    def _frames(self, stride: float) -> Iterator[_Frame]:
         """The arm goes where it was told to, straight in its joints."""
         kinematics = kinematics_of(self._header.cell)
         joints, width = kinematics.home, self._header.cell.gripper.stroke

@@ -79,7 +79,7 @@ class Fingers:
             elif stall[1] - state.width > NOTICED:
                 self._stall = "dropped", state.width
 
-    def _start(self, target: int, force: float | None) -> "Future[None]":
+    def _start(self, target: int, force: float | None) -> Future[None]:
         width = self._width_at(target)
 
         def drive() -> None:

@@ -34,7 +34,7 @@ class Pixels(NamedTuple):
     normals: Array
     facing: Array
 
-    def only(self, chosen: Array) -> "Pixels":
+    def only(self, chosen: Array) -> Pixels:
         return Pixels(*(each[chosen] for each in self))
 
 
@@ -49,7 +49,7 @@ class Picture:
     solids: list[Solid]  # of all the parts, in the table frame
 
     @classmethod
-    def of(cls, scan: Scan, T_table_scan: Array, parts: list[Part]) -> "Picture | None":
+    def of(cls, scan: Scan, T_table_scan: Array, parts: list[Part]) -> Picture | None:
         """None unless the ray of a pixel with no return is known."""
         lens = scan.intrinsics
         if not parts or scan.colors is None or lens is None or scan.grid != (lens.height, lens.width):

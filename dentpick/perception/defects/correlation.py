@@ -22,7 +22,7 @@ class Correlation:
     by_lag: Array
 
     @classmethod
-    def measure(cls, parts: list[Residuals]) -> "Correlation":
+    def measure(cls, parts: list[Residuals]) -> Correlation:
         stride = max(1, sum(len(part.sigmas) for part in parts) // PROBES)
         sums = np.zeros(LAGS, complex)  # the imaginary parts count
         for part in parts:

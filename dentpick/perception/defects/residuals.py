@@ -79,7 +79,7 @@ class Residuals:
         """The members, then the other points within a radius of any, as the sensor sees them."""
         return flood(self.buckets, members, radius, np.zeros(len(self.usable), bool))
 
-    def with_walls(self, walls: Array) -> "Residuals":
+    def with_walls(self, walls: Array) -> Residuals:
         """With those points taken for a defect's wall, because sound surface there gives no returns."""
         if not len(walls):
             return self
@@ -89,7 +89,7 @@ class Residuals:
         usable[walls] = True
         return replace(self, depths=depths, sigmas=sigmas, usable=usable, walls=walls)
 
-    def inverted(self) -> "Residuals":
+    def inverted(self) -> Residuals:
         """With bumps in the place of pits. Flying pixels stand proud of every edge, so edges are left out."""
         usable = self.judged & ~self.beside_edge
         sigmas = np.clip(-self.depths / self.noise, -3, LOUDEST) * usable

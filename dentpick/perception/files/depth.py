@@ -42,7 +42,7 @@ def _intrinsics(lens: Lens, height: int, width: int) -> Intrinsics:
         lens = (lens.fx, lens.fy, lens.cx, lens.cy)
     try:
         numbers = np.array(_parsed(lens) if isinstance(lens, str | Path) else lens, float).ravel()
-    except (ValueError, TypeError, KeyError, OSError):
+    except ValueError, TypeError, KeyError, OSError:
         numbers = np.empty(0)
     if len(numbers) == 9:
         matrix = numbers.reshape(3, 3)

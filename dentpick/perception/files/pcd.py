@@ -41,7 +41,7 @@ def read_pcd(path: Path) -> Cloud:
     return from_fields(records)._replace(grid=grid, origin=header.viewpoint[:3])
 
 
-def _header(file: BinaryIO) -> "MetaData":
+def _header(file: BinaryIO) -> MetaData:
     """pypcd4 takes only version 0.7. Older headers are the same, less some lines that have defaults."""
     from pypcd4 import MetaData
 

@@ -24,7 +24,7 @@ class Lattice(NamedTuple):
     in_front: Array  # for each sorted point, whether it is on the nearest sheet
 
     @classmethod
-    def of(cls, points: Array, eye: Array, pitch: float) -> "Lattice":
+    def of(cls, points: Array, eye: Array, pitch: float) -> Lattice:
         flat = flatten(points, eye, np.zeros(3))
         buckets, order = bucket(flat, max(CELL_PITCHES * pitch, float(flat.max()) / MOST_CELLS))
         shape, starts = (buckets.rows, buckets.columns), buckets.starts

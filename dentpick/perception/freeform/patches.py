@@ -21,7 +21,7 @@ class Targets(NamedTuple):
     sums: Array
 
     @classmethod
-    def of(cls, points: Array, starts: Array) -> "Targets":
+    def of(cls, points: Array, starts: Array) -> Targets:
         return cls(points, starts, np.zeros((len(points), 5), np.float32))
 
     @property

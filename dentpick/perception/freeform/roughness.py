@@ -29,7 +29,7 @@ class Windows(NamedTuple):
     mottling: Array
 
     @classmethod
-    def of(cls, points: Array, colors: Array | None) -> "Windows":
+    def of(cls, points: Array, colors: Array | None) -> Windows:
         centers = some(points, len(points) // POINTS_A_WINDOW)
         distances, members = scipy.spatial.KDTree(points).query(centers, WINDOW)
         neighbours, radius = (

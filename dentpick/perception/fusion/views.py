@@ -40,7 +40,7 @@ class View:
     colors: Array | None = field(repr=False)  # of the part's points
 
     @classmethod
-    def of(cls, part: Part, scan: Scan, T_world_scan: Array, pose: Array | None = None) -> "View":
+    def of(cls, part: Part, scan: Scan, T_world_scan: Array, pose: Array | None = None) -> View:
         colors = None if scan.colors is None else scan.colors[part.indices]
         return cls(part, part.solid.pose if pose is None else pose, apply(T_world_scan, scan.origin), colors)
 

@@ -33,7 +33,7 @@ def cloud_of(points: Array, sensor: Array) -> tuple[Cloud, Array]:
     patches -= patches.mean(axis=1, keepdims=True)
     normals = np.linalg.eigh(patches.mT @ patches)[1][..., 0]
     normals *= np.copysign(1, normals[:, 2:])
-    fine, coarse = map(_balls, (own, own[: CENTERS[0]]), CENTERS, RADII)
+    fine, coarse = map(_balls, (own, own[: CENTERS[0]]), CENTERS, RADII, strict=True)
     return Cloud(own.astype(np.float32), normals.astype(np.float32), fine, coarse), chosen
 
 

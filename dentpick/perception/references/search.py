@@ -56,14 +56,14 @@ class Search:
         best = max(starts, key=lambda each: self.tally(each.solid, span, FINE_RAYS).support)
         return self._fitted(best, FINEST_RAYS, span / 60, may_grow=False)
 
-    def shown_by(self, placement: Placement) -> "Search":
+    def shown_by(self, placement: Placement) -> Search:
         """Without the points of which an open surface can say nothing."""
         own = self._own.points
         if not placement.reference.model.is_closed:
             own = own[placement.is_known(own, *placement.solid.distance_and_normal(own))]
         return Search(own, self._rays, self._sighting)
 
-    def within(self, box: Solid) -> "Search":
+    def within(self, box: Solid) -> Search:
         """With only the points in a box, and the rays that meet it."""
         own = self._own.points[box.distance(self._own.points) < self._sighting.tolerance]
         return Search(own, self._rays.meeting(box), self._sighting)

@@ -46,25 +46,25 @@ class Sightlines:
     points: Array
     area: float  # of the view that each stands for
 
-    def thinned(self, area: float) -> "Sightlines":
+    def thinned(self, area: float) -> Sightlines:
         """Fewer, so that each stands for about that area."""
         points = some(self.points, max(1, int(len(self.points) * self.area / area)))
         return Sightlines(self.sensor, points, self.area * max(len(self.points), 1) / max(len(points), 1))
 
-    def around(self, solid: Solid, margin: float = 0.0) -> "Sightlines":
+    def around(self, solid: Solid, margin: float = 0.0) -> Sightlines:
         radius = float(np.linalg.norm(solid.size)) / 2 + margin
         return Sightlines(
             self.sensor, self.points[rays_near(self.points, self.sensor, solid.center, radius)], self.area
         )
 
-    def meeting(self, solid: Solid) -> "Sightlines":
+    def meeting(self, solid: Solid) -> Sightlines:
         return Sightlines(self.sensor, self.points[np.isfinite(self._trace(solid)[1])], self.area)
 
     def crossings(self, solid: Solid, least: float) -> Crossings:
         """Those that reached at least that far below its surface."""
         return self._crossings(solid, *self._trace(solid), least)
 
-    def tally(self, solid: Solid, own: "Sightlines", tolerance: float) -> Tally:
+    def tally(self, solid: Solid, own: Sightlines, tolerance: float) -> Tally:
         """`own` are the returns that may be from the solid."""
         directions, runs = self._trace(solid)
         agreed = np.count_nonzero(np.abs(solid.distance(own.around(solid).points)) < tolerance)

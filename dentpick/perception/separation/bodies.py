@@ -67,10 +67,10 @@ class Body:
         facing = unit(self.sighting.sensor - self.solid.center) @ self.solid.pose[:3, :3]
         return bool((self.extent.open_sides & (np.outer(facing, SIDES) > SQUARELY_SEEN)).any())
 
-    def part(self, which: Array) -> "Body":
+    def part(self, which: Array) -> Body:
         return Body(self.members[which], self.sighting)
 
-    def joined(self, other: "Body") -> "Body":
+    def joined(self, other: Body) -> Body:
         members = np.concatenate([self.members, other.members])
         return Body(members, self.sighting, is_hollow=self.is_hollow or other.is_hollow)
 

@@ -48,7 +48,7 @@ class Extent:
     def side_height(self, axis: int, side: int) -> float:
         return float(self.solid.center[2] + (side - 0.5) * self.solid.size[axis] * self.solid.pose[2, axis])
 
-    def closed(self, axis: int, side: int, farther: float) -> "Extent":
+    def closed(self, axis: int, side: int, farther: float) -> Extent:
         moved = np.zeros((3, 2), bool)
         moved[axis, side] = True
         return Extent(

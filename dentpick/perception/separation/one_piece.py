@@ -124,4 +124,4 @@ def _is_smooth(heights: Array, across: Array, body: Body) -> bool:
     counts = np.bincount(strips)
     filled = counts >= FEWEST_IN_A_STRIP
     profile = np.bincount(strips, heights)[filled] / counts[filled]
-    return filled.sum() > 4 and bool(np.ptp(profile) < max(LEAST_RELIEF, 1.2 * body.sighting.noise))
+    return bool(filled.sum() > 4 and np.ptp(profile) < max(LEAST_RELIEF, 1.2 * body.sighting.noise))

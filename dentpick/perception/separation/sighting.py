@@ -27,7 +27,7 @@ class Sighting:
     noise: float
 
     @classmethod
-    def of(cls, points: Array, table: Table, pitch: float) -> "Sighting":
+    def of(cls, points: Array, table: Table, pitch: float) -> Sighting:
         x, y, _ = middle(points).tolist()
         return cls(table.sensor, table.height_at(x, y), pitch, table.noise_at(x, y))
 

@@ -38,7 +38,7 @@ class PartRecord:
     survey: Survey = field(repr=False)
 
     @classmethod
-    def of(cls, entry: Entry, cell: Cell) -> "PartRecord":
+    def of(cls, entry: Entry, cell: Cell) -> PartRecord:
         position = (entry.resting or entry.part.solid).center
         place = cell.places[entry.place] if entry.place else None
         return cls(

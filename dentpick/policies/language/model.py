@@ -102,7 +102,7 @@ class LanguageModel:
         try:
             choice = json.loads(reply)["choices"][0]
             content, is_cut_short = choice["message"]["content"], choice.get("finish_reason") == "length"
-        except (ValueError, LookupError, TypeError, RecursionError):
+        except ValueError, LookupError, TypeError, RecursionError:
             raise self._failure("sent something other than a chat completion") from None
         if is_cut_short:
             raise self._failure(f"did not finish its answer within {LONGEST_ANSWER} tokens")

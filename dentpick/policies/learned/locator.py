@@ -92,6 +92,7 @@ class Locator:
                         views.seen.pixels.blocks,
                         candidate.chances,
                         map(require_picture, views.scans),
+                        strict=True,
                     )
                 ),
             )

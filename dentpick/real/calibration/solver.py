@@ -22,7 +22,7 @@ class Sightings:
     warps: Array  # how far each term of a smooth error of range would move each centre: N×3×terms
 
     @classmethod
-    def of(cls, tools: list[Array], balls: list[Ball]) -> "Sightings":
+    def of(cls, tools: list[Array], balls: list[Ball]) -> Sightings:
         axes = frame_with_z(sum(unit(ball.center - ball.sensor) for ball in balls) + np.zeros(3))
         rays = [unit(ball.points - ball.sensor) for ball in balls]
         field = np.abs(np.concatenate(rays) @ axes).max(axis=0)
@@ -40,7 +40,7 @@ class Sightings:
     def __len__(self) -> int:
         return len(self.tools)
 
-    def __getitem__(self, rows: Array) -> "Sightings":
+    def __getitem__(self, rows: Array) -> Sightings:
         return Sightings(self.tools[rows], self.centers[rows], self.warps[rows])
 
     def held_at(self, offset: Array) -> Array:

@@ -80,7 +80,7 @@ class Link:
                     f"the gripper (unit {self._unit} on {self._port}) did not answer within "
                     f"{self._timeout:g} s: check its power, its cable, and the unit and baud settings"
                 )
-            except (ModbusException, OSError):
+            except ModbusException, OSError:
                 self.fail(f"the gripper's port {self._port} has gone: check the cable")
             except BaseException:  # a late reply would pass for the answer to the next request
                 self._failure = self._failure or "a request to the gripper was interrupted: start again"

@@ -31,7 +31,9 @@ class Diagnosis:
 
     @property
     def gap(self) -> tuple[float, float]:
-        distance, angle = np.max(list(map(gap, self._expected(self._ours), self._flanges)), axis=0)
+        distance, angle = np.max(
+            list(map(gap, self._expected(self._ours), self._flanges, strict=True)), axis=0
+        )
         return float(distance), float(angle)
 
     @property
@@ -65,7 +67,7 @@ class Diagnosis:
         return guess.flange(guess.joints(self._readings))
 
     def _fits(self, guess: Conventions) -> bool:
-        return all(map(guess.agree, self._expected(guess), self._flanges))
+        return all(map(guess.agree, self._expected(guess), self._flanges, strict=True))
 
     def _flipped(self, joints: Sequence[int]) -> list[int]:
         return [-sign if joint in joints else sign for joint, sign in enumerate(self._config.joint_signs)]

@@ -92,5 +92,5 @@ def _agree(now: Any, then: Any) -> bool:
     if isinstance(now, dict):
         return isinstance(then, dict) and all(name in then and _agree(now[name], then[name]) for name in now)
     if isinstance(now, list):
-        return isinstance(then, list) and len(now) == len(then) and all(map(_agree, now, then))
+        return isinstance(then, list) and len(now) == len(then) and all(map(_agree, now, then, strict=True))
     return math.isclose(now, then, abs_tol=TOLERANCE) if isinstance(now, float) else bool(now == then)

@@ -4,17 +4,14 @@ import hashlib
 import logging
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 
 from dentpick.cell.arrays import Array
 from dentpick.cell.errors import InputError
 
-Source = TypeVar("Source")
 
-
-def cached(
+def cached[Source](
     folder: Path,
     noun: str,
     key: object,

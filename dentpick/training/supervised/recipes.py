@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -28,7 +28,6 @@ from dentpick.training.supervised.geolang_losses import geolang_losses
 from dentpick.training.supervised.loop import CHECKPOINT, Losses, fit
 from dentpick.training.supervised.triangulang_losses import triangulang_losses
 
-Item = TypeVar("Item")
 IMAGE_ENCODER = "timm/resnet18.a1_in1k"
 TEXT_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 STEPS = {"geolang": 3000, "triangulang": 3600, "pointnet": 5000}
@@ -95,7 +94,7 @@ def _identity(dataset: Path) -> list[Any]:
     return [str(dataset.resolve()), *(path.stat().st_size for path in dataset.glob("scenes.jsonl"))]
 
 
-def _pooled(read: Callable[[Path, str], list[Item]], datasets: list[Path]) -> list[Item]:
+def _pooled[Item](read: Callable[[Path, str], list[Item]], datasets: list[Path]) -> list[Item]:
     return [item for path in datasets for item in read(path, "train")]
 
 

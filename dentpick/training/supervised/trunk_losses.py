@@ -19,7 +19,7 @@ class Truth(NamedTuple):
     owners: Tensor  # the part that has most, or 0
 
     @classmethod
-    def of(cls, spots: Spots, batch: Batch) -> "Truth":
+    def of(cls, spots: Spots, batch: Batch) -> Truth:
         parts = batch.parts.take_along_dim(spots.blocks[..., None], 1).long()
         shares = spots.votes.new_zeros(*parts.shape[:2], batch.kinds.shape[1])
         shares.scatter_add_(2, parts, (parts > 0) / parts.shape[2])
