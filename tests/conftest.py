@@ -21,6 +21,7 @@ from dentpick.sim.arm import SimArm
 from dentpick.sim.camera import SimCamera
 from dentpick.sim.gripper import SimGripper
 
+os.environ["OMP_NUM_THREADS"] = "1"  # the tests already fill the cores
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
 

@@ -25,6 +25,8 @@ from dentpick.cli import (
 )
 from dentpick.cli.options import complain
 
+BRIEF = [], ["--help"], ["parse"], ["inspect"], ["plan"]
+
 app = typer.Typer(
     help=f"dentpick {__version__}: find dents and scratches in 3D scans, and pick the right part.",
     add_completion=False,
@@ -59,7 +61,9 @@ def run(arguments: list[str]) -> int:
 def main() -> None:
     logging.basicConfig(format="dentpick: %(message)s")
     logging.getLogger("dentpick").setLevel(logging.INFO)
-    gc.set_threshold(100_000)  # collecting while the libraries load took a fifth of a short command
+    if sys.argv[1:2] not in BRIEF:
+        sys.exit(run(sys.argv[1:]))
+    gc.set_threshold(100_000)  # collecting while the libraries load took a fifth of such a command
     status = run(sys.argv[1:])
     gc.freeze()  # and so did collecting them at the exit
     sys.exit(status)

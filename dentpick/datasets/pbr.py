@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
@@ -18,6 +19,8 @@ from dentpick.objects.mesh import Mesh
 from dentpick.sim.raster import BACKDROP, NEAR, unpacked
 
 os.environ.setdefault("PYOPENGL_PLATFORM", "egl")  # before the import: it needs no display
+with suppress(ImportError):
+    import triton  # noqa: F401  PyTorch may load it later, which crashes once Mesa has loaded its own LLVM
 NO_EGL = "--renderer pbr needs EGL and OpenGL (on Debian: apt install libegl1 libgl1 libfontconfig1)"
 try:
     with needing("pbr"):

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -6,6 +7,7 @@ from PIL import Image
 from pypcd4 import PointCloud
 
 from dentpick.cell.scan import Intrinsics
+from dentpick.cell.transforms import Z, rigid, rotation
 from dentpick.sim.stage import Stage
 
 DETECTOR = "def find_defects(scan):\n    return scan.points[:, 2] * 0\n"
@@ -30,7 +32,8 @@ def readers_files(tmp_path_factory, bench, part):
         part("cylinder", 0.0, 0.09),
     ]
     for turns, name in enumerate(["front", "right", "back", "left"]):
-        setup = bench(parts, camera={"azimuth_deg": (90 * turns + 90) % 360 - 90})
+        turn = rigid(rotation(Z, -turns * np.pi / 2))
+        setup = bench([replace(each, solid=each.solid.moved(turn)) for each in parts])
         write_pcd(folder / f"{name}.pcd", setup.camera.capture())
     (folder / "scan.pcd").symlink_to("front.pcd")
     for label, workpiece in ("good", parts[3]), ("dented", parts[0]):

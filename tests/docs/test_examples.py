@@ -21,9 +21,10 @@ from dentpick.cli.main import app
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r"^(<!-- not run: [^\n]+ -->\n)?```(\w+)\n(.*?)^```", re.MULTILINE | re.DOTALL)
-SMALL = {"--count": 4, "--steps": 2, "--demonstrations": 2}
+SMALL = {"--steps": 2, "--demonstrations": 2}
 # These take a while, and run elsewhere in the tests just as they are written.
 TESTED_ELSEWHERE = "dentpick reproduce --quick", "dentpick view"
+EMULATED_SORT = 'dentpick run --cell examples/emulated.toml --execute "sort the parts"'
 
 
 def blocks(page, *languages):
@@ -36,10 +37,22 @@ def pages_with(*languages):
     return pytest.mark.parametrize("page", [p for p in PAGES if blocks(p, *languages)], ids=lambda p: p.name)
 
 
+def is_run_elsewhere(line, page):
+    is_repeated = page.name == "README.md" and line.startswith(EMULATED_SORT)
+    assert not is_repeated or EMULATED_SORT in (ROOT / "docs" / "commissioning.md").read_text()
+    return is_repeated or line.startswith(TESTED_ELSEWHERE)
+
+
 def cut_down(words):
     words = [str(SMALL.get(before, word)) for before, word in zip(["", *words], words, strict=False)]
-    if words[0] in ("trials", "dataset"):
-        words += ["--workers", "1", *([] if "--count" in words else ["--count", "4"])]
+    if words[0] in ("trials", "dataset", "record"):
+        words += ["--workers", "1", "--count", "12" if "mvtec3d" in words else "3"]
+    if words[0] == "train" and "--demonstrations" in words:
+        words += ["--cloning-steps", "2", "--validation-episodes", "1", "--envs", "1", "--workers", "1"]
+    elif words[0] == "train":
+        words += ["--steps", "2"]
+    if words[0] == "demo":
+        words += ["--parts", "2"]
     return words
 
 
@@ -57,7 +70,7 @@ def test_the_examples_run(page, dentpick, readers_files, tmp_path):
             continue
         for line in filter(None, text.splitlines()):
             program, *words = shlex.split(line, comments=True)
-            if program == "dentpick" and (is_skipped or line.startswith(TESTED_ELSEWHERE)):
+            if program == "dentpick" and (is_skipped or is_run_elsewhere(line, page)):
                 commands[words[0]].make_context(words[0], words[1:])
             elif program == "dentpick":
                 status, _, error = dentpick(shlex.join(cut_down(words)))
@@ -69,6 +82,8 @@ def test_the_examples_run(page, dentpick, readers_files, tmp_path):
 
 @pages_with("toml")
 def test_the_cell_files_load(page, tmp_path):
+    for name in "bracket.stl", "mount-1.pcd", "mount-2.pcd":
+        (tmp_path / name).touch()
     for *_, text in blocks(page, "toml"):
         (tmp_path / "cell.toml").write_text(text)
         if "calibration" in tomllib.loads(text).get("camera", {}):
