@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable
 from contextlib import suppress
+from ctypes import byref, c_int
 from functools import lru_cache
 from typing import Any
 
@@ -25,8 +26,12 @@ NO_EGL = "--renderer pbr needs EGL and OpenGL (on Debian: apt install libegl1 li
 try:
     with needing("pbr"):
         import pyrender
+        from OpenGL.arrays import ArrayDatatype, ctypesparameters
 except ImportError as error:
     raise InputError(f"{NO_EGL}: {error}") from error
+
+# pyrender pins a PyOpenGL that knows this type by the name that it had before Python 3.12.
+ArrayDatatype.getRegistry().register(ctypesparameters.CtypesParameterHandler(), [type(byref(c_int()))])
 
 T_OPENCV_OPENGL = np.diag([1.0, -1.0, -1.0, 1.0])
 FAR, GAMMA = 20.0, 2.2

@@ -1,3 +1,4 @@
+import shutil
 from dataclasses import replace
 from pathlib import Path
 
@@ -45,5 +46,9 @@ def readers_files(tmp_path_factory, bench, part):
     Image.fromarray((1000 * depth).round().astype(np.uint16)).save(folder / "depth.png")
     (folder / "my_module.py").write_text(DETECTOR)
     (folder / "cell.toml").write_text(SIMULATED_CELL)
-    (folder / "examples").symlink_to(Path(__file__).parents[2] / "examples")
+    shutil.copytree(Path(__file__).parents[2] / "examples", folder / "examples")
+    with (folder / "examples" / "emulated.toml").open("a") as file:
+        file.write(
+            '[simulation]\nscenario = "paper"\n[simulation.defects]\nshare = 1.0\n'
+        )  # none needs turning
     return folder

@@ -46,7 +46,7 @@ def is_run_elsewhere(line, page):
 def cut_down(words):
     words = [str(SMALL.get(before, word)) for before, word in zip(["", *words], words, strict=False)]
     if words[0] in ("trials", "dataset", "record"):
-        words += ["--workers", "1", "--count", "12" if "mvtec3d" in words else "3"]
+        words += ["--workers", "1", "--count", "12" if {"mvtec3d", "points"} & {*words} else "3"]
     if words[0] == "train" and "--demonstrations" in words:
         words += ["--cloning-steps", "2", "--validation-episodes", "1", "--envs", "1", "--workers", "1"]
     elif words[0] == "train":

@@ -42,7 +42,8 @@ def test_a_gain_or_a_trifle_is_no_loss_but_a_millimetre_is():
     assert compare(trials(), trials(error=0.002))["losses"] == ["grasp error, m"]
 
 
-def test_runs_that_are_equally_good_seldom_differ():
+def test_runs_that_are_equally_good_seldom_differ(monkeypatch):
+    monkeypatch.setattr("gc.collect", int)  # statsmodels calls it every time, and the tests' heap is large
     rng = np.random.default_rng(0)
     runs = [trials(np.flatnonzero(rng.random(60) < 0.2)) for _ in range(400)]
     assert 0 < sum(bool(compare(a, b)["losses"]) for a, b in zip(runs[::2], runs[1::2], strict=True)) <= 10

@@ -78,7 +78,7 @@ def test_recording_resumes_keeps_images_exact_and_spares_other_data(dentpick, mo
 
 
 def test_cloning_learns_which_twin_to_go_for(dentpick, recorded):
-    assert dentpick(f"train --dataset {recorded} --cloning-steps 300 --steps 0 {QUICK} --out run")[0] == 0
+    assert dentpick(f"train --dataset {recorded} --cloning-steps 600 --steps 0 {QUICK} --out run")[0] == 0
     model, reached = sb3.PPO.load("run/model.zip"), 0
     with Setting(Cell()).make() as env:
         for index in range(6):

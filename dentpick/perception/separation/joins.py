@@ -2,11 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
+from typing import NamedTuple
 
 import numpy as np
 import scipy
 
+from dentpick.cell.arrays import Array
 from dentpick.cell.distance import BOX
 from dentpick.perception.separation.bodies import GOOD_FIT, SAMPLE, Body, Fitter
 from dentpick.perception.separation.guesses import ALIGNED
@@ -19,8 +21,15 @@ LARGEST_BOWL = 0.13  # in radius; beyond this it is a bin
 MOST_OF_IT = 0.6
 
 
+class Bore(NamedTuple):
+    axis: Array  # where it stands
+    radius: float
+    top: float
+
+
 def joined_up(bodies: list[Body], fitter: Fitter) -> list[Body]:
-    for join in partial(_continued, all_bodies=bodies), _one_lump, _one_vessel:
+    one_vessel = partial(_one_vessel, bore_of=cache(partial(_bore, fitter=fitter)))
+    for join in partial(_continued, all_bodies=bodies), _one_lump, one_vessel:
         bodies = _merged(bodies, join, fitter)
     return bodies
 
@@ -85,19 +94,26 @@ def _one_lump(host: Body, guest: Body, fitter: Fitter) -> Body | None:
     return replace(host, members=host.joined(guest).members) if is_scrap else host.joined(guest)
 
 
-def _one_vessel(a: Body, b: Body, fitter: Fitter) -> Body | None:
+def _one_vessel(a: Body, b: Body, fitter: Fitter, bore_of: Callable[[Body], Bore | None]) -> Body | None:
     """A mug or bowl shows the inside of its far wall and the outside of its near one."""
     for inside, other in (a, b), (b, a):
-        if inside.is_hollow and len(inside.members) > SCRAP * len(other.members):  # else it is a dent
-            own = fitter.points(inside)
-            patches = find_patches(own, inside.sighting)
-            across = patches.normals[:, [1, 0]] * (1, -1)  # every normal's line meets the upright axis
-            axis = np.linalg.lstsq(across, (across * patches.centers[:, :2]).sum(axis=1))[0]
-            rim = np.percentile(np.linalg.norm(own[:, :2] - axis, axis=1), 98)
+        is_dent = len(inside.members) <= SCRAP * len(other.members)
+        if inside.is_hollow and not is_dent and (bore := bore_of(inside)):
             sample, skin = fitter.points(other, SAMPLE), 2 * inside.sighting.tolerance + 0.004
-            radial = np.linalg.norm(sample[:, :2] - axis, axis=1)
-            within = (radial < rim + skin) & (sample[:, 2] < own[:, 2].max() + skin)
-            is_content = other.is_convincing and (np.median(radial) < 0.6 * rim or rim > LARGEST_BOWL)
-            if within.mean() > 0.8 and rim < np.ptp(own, axis=0).max() and not is_content:
+            radial = np.linalg.norm(sample[:, :2] - bore.axis, axis=1)
+            within = (radial < bore.radius + skin) & (sample[:, 2] < bore.top + skin)
+            is_content = other.is_convincing and (
+                np.median(radial) < 0.6 * bore.radius or bore.radius > LARGEST_BOWL
+            )
+            if within.mean() > 0.8 and not is_content:
                 return a.joined(b)
     return None
+
+
+def _bore(inside: Body, fitter: Fitter) -> Bore | None:
+    own = fitter.points(inside)
+    patches = find_patches(own, inside.sighting)
+    across = patches.normals[:, [1, 0]] * (1, -1)  # every normal's line meets the upright axis
+    axis = np.linalg.lstsq(across, (across * patches.centers[:, :2]).sum(axis=1))[0]
+    radius = float(np.percentile(np.linalg.norm(own[:, :2] - axis, axis=1), 98))
+    return Bore(axis, radius, own[:, 2].max()) if radius < np.ptp(own, axis=0).max() else None
