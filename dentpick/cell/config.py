@@ -24,6 +24,7 @@ from dentpick.cell.settings import (
     Positive,
     Section,
     Small,
+    Unit,
 )
 from dentpick.cell.task import Shape, name_words
 from dentpick.cell.variation import DatasetConfig, DefectRanges
@@ -77,7 +78,7 @@ class PartConfig(Section):
 
     mesh: File | None = None
     scans: tuple[File, ...] = ()
-    units: Annotated[Literal["m", "cm", "mm", "in"] | None, AnyCase] = None
+    units: Unit = None
     size_tolerance: Depth = 0.001
     surface_tolerance: Depth = 0.0005
     edge_radius: float = Field(0.0005, ge=0, le=0.005)

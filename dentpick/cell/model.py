@@ -11,13 +11,13 @@ import scipy
 from dentpick.cell.arrays import Array
 from dentpick.cell.config import PartConfig
 from dentpick.cell.errors import InputError
+from dentpick.cell.settings import UNITS
 from dentpick.cell.triangles import build_tree, nearest
 from dentpick.cell.voxels import voxel_keys
 
 if TYPE_CHECKING:  # importing it is slow, and a cell with no named parts is spared that
     from trimesh import Trimesh
 
-METRES = {"m": 1.0, "cm": 0.01, "mm": 0.001, "in": 0.0254}
 SHORTEST, LONGEST = 0.01, 1.0  # of a part's longest side
 SURELY_METRES, SURELY_MILLIMETRES = 0.39, 15.0  # between these, centimetres or inches are as likely
 MOST_TRIANGLES, LARGEST_FILE = 1_000_000, 300e6
@@ -135,8 +135,8 @@ def _scale(longest: float, units: str | None) -> float:
     if units is None and SURELY_METRES < longest < SURELY_MILLIMETRES:
         raise InputError(f"it is {longest:.3g} long, in units that cannot be told: set `units`")
     units = units or ("m" if longest <= SURELY_METRES else "mm")
-    if not SHORTEST <= longest * METRES[units] <= LONGEST:
+    if not SHORTEST <= longest * UNITS[units] <= LONGEST:
         raise InputError(
             f"it is {longest:.3g} {units} long, but a part is {SHORTEST} to {LONGEST:g} m: check `units`"
         )
-    return METRES[units]
+    return UNITS[units]

@@ -2,7 +2,7 @@
 
 import re
 from pathlib import Path
-from typing import Annotated, get_args
+from typing import Annotated, Literal, get_args
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationInfo
 
@@ -15,7 +15,9 @@ Coordinate = Annotated[float, Field(ge=-10, le=10)]
 Point = tuple[Coordinate, Coordinate, Coordinate]
 Row = tuple[float, float, float, float]
 PerJoint = Annotated[tuple[float, ...], Field(min_length=6, max_length=6)]
+UNITS = {"m": 1.0, "cm": 0.01, "mm": 0.001, "um": 1e-6, "in": 0.0254}  # in metres
 AnyCase = BeforeValidator(lambda word: word.strip().lower() if isinstance(word, str) else word)
+Unit = Annotated[Literal["m", "cm", "mm", "um", "in"] | None, AnyCase]
 Depth = Annotated[float, Field(gt=0, le=0.02)]
 
 

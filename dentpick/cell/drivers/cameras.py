@@ -4,7 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from dentpick.cell.settings import AnyCase, DevicePath, File, Point, Positive, Section
+from dentpick.cell.settings import AnyCase, DevicePath, File, Point, Positive, Section, Unit
 
 Axis = Annotated[Literal["x", "-x", "y", "-y"], AnyCase]
 ColorOrder = Annotated[Literal["argb", "abgr", "rgba", "bgra"], AnyCase]
@@ -46,7 +46,7 @@ class FolderConfig(Section):
     settle: Timeout = 0.5  # a file that stays unchanged for so long is finished
     latency: Delay = 0.0  # the longest from the start of a scan until its file appears
     clock_lag: Delay = 0.0  # how far the files' dates may lag behind this machine's clock
-    units: Annotated[Literal["m", "cm", "mm", "um", "in"] | None, AnyCase] = None
+    units: Unit = None
     intrinsics: tuple[Positive, Positive, Positive, Positive] | File | None = None
     depth_scale: Positive | None = None
     sensor_at: Point | None = None

@@ -4,8 +4,8 @@ import numpy as np
 
 from dentpick.cell.arrays import Array
 from dentpick.cell.errors import InputError, no_such
+from dentpick.cell.settings import UNITS
 
-UNITS = {"m": 1.0, "cm": 0.01, "mm": 0.001, "um": 1e-6, "in": 0.0254}
 FARTHEST = 20.0  # no sensor that resolves a dent works at 20 m
 NEAREST = 0.15  # a few work nearer, but then the numbers would suit centimetres or inches too
 SMALLEST = 0.03  # likewise for a scan's size, where the range is not known

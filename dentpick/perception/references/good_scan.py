@@ -19,7 +19,7 @@ from dentpick.perception.robust import some
 from dentpick.perception.separation.clusters import find_clusters
 from dentpick.perception.separation.guesses import bounding_box
 from dentpick.perception.table import find_table
-from dentpick.perception.view import flatten, point_pitch, rays_near
+from dentpick.perception.view import flatten, pitch_of, rays_near
 from dentpick.perception.viewpoint import with_sensor_located
 
 FEWEST_POINTS, MOST_POINTS = 300, 40_000
@@ -37,7 +37,7 @@ class GoodScan:
         T_scan_table, (_, raised) = invert(table.T_table_scan), table.raised(scan.points)
         if len(raised) < FEWEST_POINTS:
             raise InputError(f"{path}: no part stands on its table")
-        self.pitch = point_pitch(flatten(raised, table.sensor, raised.mean(axis=0)))
+        self.pitch = pitch_of(raised, table.sensor)
         own = _sole_part(raised, find_clusters(raised, self.pitch, table.noise), path)
         self.blur = self.pitch + 3 * table.noise  # how well it shows where an edge is
         own = own[in_company(own, self.pitch, table.noise)]
