@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from dentpick.cell import distance
-from dentpick.cell.arrays import Array
+from dentpick.cell.arrays import Array, kernel
 from dentpick.cell.distance import BOX, CONE, CYLINDER
 from dentpick.cell.transforms import Z, apply, frame_with_z, invert, rigid
 
@@ -129,11 +129,20 @@ def _unit_box_points(*counts: int) -> Array:
     return np.ascontiguousarray(np.concatenate(faces) - 0.5)
 
 
+@kernel
 def _revolved_points(outline: Array, spacing: float) -> Array:
-    steps = np.ceil(np.linalg.norm(np.diff(outline, axis=0), axis=1) / spacing).astype(int)
-    corners = np.concatenate([[0], np.cumsum(steps)])
-    radii, heights = (np.interp(np.arange(corners[-1] + 1), corners, column) for column in outline.T)
-    counts = 2 * np.ceil(math.pi * radii / spacing + 1e-9).astype(int)
-    ring = np.repeat(np.arange(len(radii)), counts)
-    angles = (np.arange(len(ring)) / counts[ring] % 1 * math.tau).astype(np.float32)  # its sines are quicker
-    return np.column_stack([radii[ring] * np.cos(angles), radii[ring] * np.sin(angles), heights[ring]])
+    rings = []
+    for k in range(len(outline) - 1):
+        outward, upward = outline[k + 1, 0] - outline[k, 0], outline[k + 1, 1] - outline[k, 1]
+        steps = math.ceil(math.hypot(outward, upward) / spacing)
+        for step in range(int(k > 0), steps + 1):
+            radius, height = outline[k, 0] + outward * step / steps, outline[k, 1] + upward * step / steps
+            rings.append((radius, height, 2 * math.ceil(math.pi * radius / spacing + 1e-9)))
+    points, row = np.empty((sum([count for _, _, count in rings]), 3)), 0
+    for radius, height, count in rings:
+        turn = complex(math.cos(math.tau / count), math.sin(math.tau / count))
+        place = complex(radius)
+        for _ in range(count):
+            points[row, 0], points[row, 1], points[row, 2] = place.real, place.imag, height
+            place, row = place * turn, row + 1
+    return points

@@ -53,7 +53,7 @@ def _transformed(T: Array, flat: Array) -> Array:
 
 def unit(vectors: Array) -> Array:
     if vectors.ndim == 1:
-        return vectors / math.sqrt(vectors @ vectors)
+        return vectors / math.hypot(*vectors.tolist())
     return vectors / np.sqrt((vectors * vectors) @ np.ones(vectors.shape[-1], vectors.dtype))[..., None]
 
 
@@ -87,7 +87,7 @@ def frame_with_z(z: Array, x_hint: Array = X) -> Array:
     """A rotation whose third column is along `z` and whose first is as near `x_hint` as can be."""
     z = unit(z)
     y = cross(z, x_hint)
-    if y @ y < 1e-12:
+    if math.hypot(*y.tolist()) < 1e-6:
         y = cross(z, np.eye(3)[np.argmin(np.abs(z))])
     y = unit(y)
     return np.array([cross(y, z), y, z]).T

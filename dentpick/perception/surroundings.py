@@ -1,10 +1,11 @@
 """What is known about a scan beforehand: where the cell's own structure stands, and where the view ends."""
 
 from functools import cached_property, lru_cache
+from itertools import compress
 
 import numpy as np
 
-from dentpick.cell.arrays import Array
+from dentpick.cell.arrays import Array, extremes
 from dentpick.cell.config import Cell
 from dentpick.cell.hardware import CameraConfig
 from dentpick.cell.scan import Scan
@@ -33,15 +34,19 @@ def calibration_of(scan: Scan, camera: CameraConfig) -> Array | None:
 def on_structure(points: Array, T_world_points: Array, cell: Cell) -> Array:
     """Which points lie on a bin, a fixture or the arm at home."""
     mask = np.zeros(len(points), bool)
-    sample = apply(T_world_points, some(points, 1000))
-    for solid in _structure(cell) if len(points) else ():
+    if not len(points):
+        return mask
+    sample, (solids, centers, radii) = apply(T_world_points, some(points, 1000)), _structure(cell)
+    gaps = np.linalg.norm(centers - centers.clip(*extremes(sample)), axis=1) - radii
+    for solid in compress(solids, gaps < 3 * STRUCTURE_MARGIN):
         if solid.distance(sample).min() < 3 * STRUCTURE_MARGIN:
             mask |= solid.distance(apply(T_world_points, points)) < STRUCTURE_MARGIN
     return mask
 
 
 @lru_cache(maxsize=4)
-def _structure(cell: Cell) -> list[Solid]:
+def _structure(cell: Cell) -> tuple[list[Solid], Array, Array]:
+    """With the centres and radii of the spheres around them."""
     from dentpick.cell.kinematics import kinematics_of  # late: it loads SciPy, and most scans have no cell
 
     kinematics = kinematics_of(cell)
@@ -52,7 +57,12 @@ def _structure(cell: Cell) -> list[Solid]:
         for width in np.linspace(0, cell.gripper.stroke, 3)
         for solid in gripper_solids(cell.gripper, width)
     ]
-    return fixture_solids(cell) + links + jaws
+    solids = fixture_solids(cell) + links + jaws
+    return (
+        solids,
+        np.array([s.center for s in solids]),
+        np.array([np.linalg.norm(s.size) / 2 for s in solids]),
+    )
 
 
 class FieldOfView:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -168,16 +169,11 @@ def _clearances(pinches: Pinches, part: Part, workspace: Workspace, jaw_room: fl
     gripper, obstacles, poses = workspace.cell.gripper, workspace.obstacles, pinches.poses
     sideways = poses[:, :3, 0] * opening_for(pinches.widths, gripper, jaw_room)[:, None] / 2
     at_grasp, on_approach = np.full((2, len(poses)), SAFETY_MARGIN)
-    for side, solids in (
-        (0, [palm_solid(gripper)]),
-        (1, finger_solids(gripper, 1)),
-        (-1, finger_solids(gripper, -1)),
-    ):
+    for side, (solids, swept) in _hand(gripper).items():
         carriers = poses.copy()
         carriers[:, :3, 3] += side * sideways
         # The palm must clear the target too; the fingers do by their opening.
         ignore = part.id if side else None
-        swept = [_swept(solid) for solid in solids]
         at_grasp = np.minimum(at_grasp, 2 * height_above_table(solids, carriers) - LEAST_CLEARANCE)
         at_grasp = np.minimum(at_grasp, obstacles.clearance(solids, carriers, ignore))
         on_approach = np.minimum(on_approach, obstacles.clearance(swept, carriers, ignore))
@@ -185,6 +181,13 @@ def _clearances(pinches: Pinches, part: Part, workspace: Workspace, jaw_room: fl
             carriers[:, :3, 3] = poses[:, :3, 3] + side * poses[:, :3, 0] * pinches.widths[:, None] / 2
             at_grasp = np.minimum(at_grasp, obstacles.clearance(solids, carriers, ignore))
     return at_grasp, on_approach
+
+
+@lru_cache(maxsize=4)
+def _hand(gripper: GripperConfig) -> dict[int, tuple[list[Solid], list[Solid]]]:
+    """The palm as side 0, and each finger: its boxes, and what they sweep on the way in."""
+    sides = {0: [palm_solid(gripper)], 1: finger_solids(gripper, 1), -1: finger_solids(gripper, -1)}
+    return {side: (boxes, list(map(_swept, boxes))) for side, boxes in sides.items()}
 
 
 def _swept(box: Solid) -> Solid:

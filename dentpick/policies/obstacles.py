@@ -50,22 +50,19 @@ class Obstacles:
         clumps = np.flatnonzero(self._present if ignore is None else self._present & (self._owners != ignore))
         least = np.full(len(carriers), SAFETY_MARGIN)
         for solid in solids:
-            _approach(
-                solid.form,
-                solid.dims,
-                carriers @ solid.pose,
-                self._points,
-                self._starts,
-                self._centers,
-                clumps,
-                least,
-            )
+            poses = _carried(carriers, solid)
+            _approach(solid.form, solid.dims, poses, self._points, self._starts, self._centers, clumps, least)
         return least
 
 
 def height_above_table(solids: Sequence[Solid], carriers: Array) -> Array:
     """For each pose of the frame that carries the solids, the height of their lowest point."""
-    return np.min([_lowest(solid.form, solid.dims, carriers @ solid.pose) for solid in solids], axis=0)
+    return np.min([_lowest(solid.form, solid.dims, _carried(carriers, solid)) for solid in solids], axis=0)
+
+
+def _carried(carriers: Array, solid: Solid) -> Array:
+    """As one product, which is quicker than a stack of small ones."""
+    return (carriers.reshape(-1, 4) @ solid.pose).reshape(-1, 4, 4)
 
 
 @kernel

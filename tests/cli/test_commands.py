@@ -1,9 +1,11 @@
 import html
 import json
+import os
 import re
 import socket
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -82,6 +84,34 @@ def test_parse_answers_each_line_without_the_heavy_libraries():
     result = python(code, input="pick the cube\n\nfly away\r\nput the cone in the bin\n")
     assert result.returncode == 0
     assert [json.loads(line)["shape"] for line in result.stdout.splitlines()] == ["cube", None, None, "cone"]
+
+
+def imported_by(*words):
+    command = [Path(sys.executable).with_name("dentpick"), *words]
+    done = subprocess.run(
+        command, capture_output=True, text=True, env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}
+    )
+    assert done.returncode == 0
+    return {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+
+
+@pytest.mark.parametrize("words", [["--help"], ["parse", "pick the cube"]])
+def test_a_command_with_no_scan_loads_no_heavy_library(words):
+    heavy = {"numba", "scipy", "gymnasium", "pybullet", "trimesh", "torch", "PIL"}
+    assert imported_by(*words) & (heavy | {"typer"}) == {"typer"}
+
+
+def test_a_warm_inspection_sets_up_no_compiler(bench, part, tmp_path):
+    np.save(path := tmp_path / "scan.npy", bench([part("cube", defect="dent")]).camera.capture().points)
+    imported_by("inspect", path)
+    assert imported_by("inspect", path) & {"numba", "numba.np.arraymath", "scipy.linalg"} == {"numba"}
+
+
+def test_only_a_first_run_says_that_it_is_compiling(tmp_path):
+    code = "import logging; logging.basicConfig(level='INFO')\n"
+    code += "from dentpick.cell.transforms import *; invert(IDENTITY)"
+    runs = [python(code, env=os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}) for _ in range(2)]
+    assert ["compiling" in run.stderr for run in runs] == [True, False]
 
 
 @pytest.mark.parametrize(

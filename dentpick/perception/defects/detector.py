@@ -184,7 +184,7 @@ def _significance(residuals: Residuals, correlation: Correlation, members: Array
     sigmas = np.append(
         np.minimum(residuals.sigmas[members], loudest), np.minimum(residuals.sigmas[flanks], 3)
     )
-    positions = residuals.buckets.flat[np.append(members, flanks)] * (
+    positions = residuals.buckets.flat.take(np.concatenate([members, flanks]), axis=0) * (
         residuals.buckets.size / residuals.pitch
     )
     return correlation.match(positions, np.append(template, np.zeros(len(flanks))), sigmas)

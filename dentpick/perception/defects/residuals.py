@@ -225,14 +225,14 @@ def _walls_on_blind_surface(
 
 def _noise_by_incidence(depths: Array, facing: Array, judged: Array) -> Array:
     """A power law in the cosine of incidence, through the spread in each band of it."""
-    slant = np.log(np.maximum(facing, 0.75 * GRAZING))
+    slant = np.log(np.maximum(facing, 0.75 * GRAZING), dtype=np.float32)
     banded, counts, slants = _in_bands(depths, slant, judged)
     bands = np.flatnonzero(counts >= 10)
     weights, x = counts[bands], slants[bands] / counts[bands]
     y = np.log([max(spread(banded[band, : counts[band]]), NOISE_FLOOR) for band in bands])
     mean_x, mean_y = weights @ x / weights.sum(), weights @ y / weights.sum()
     power = weights @ ((x - mean_x) * (y - mean_y)) / (weights @ (x - mean_x) ** 2 + 2.0)
-    return np.maximum(np.exp(mean_y + power * (slant - mean_x)), NOISE_FLOOR)
+    return np.maximum(np.exp(float(power) * slant + float(mean_y - power * mean_x)), NOISE_FLOOR, dtype=float)
 
 
 @kernel

@@ -176,7 +176,8 @@ PIT_SEARCH = np.array([(1.0, 1.0, 1.0), (-9, -9, PIT_RADII[0]), (9, 9, PIT_RADII
 
 def fit_groove(u: Array, v: Array, sigmas: Array) -> tuple[float, Array]:
     """The match of the best groove that runs roughly along u through the origin, and its weights."""
-    near = np.flatnonzero((np.abs(u) < HALF_LENGTH) & (np.abs(v) < 4 + 0.6 * np.abs(u)))
+    along = np.abs(u)
+    near = (along < HALF_LENGTH) & (np.abs(v) < 4 + 0.6 * along)
     shape = np.array([0.0, 0.0, 0.0, 1.1, 0.0, 0.0])
     match = _climb(shape, GROOVE_SEARCH, u[near], v[near], sigmas[near])
     return match, _groove_weights(shape, u, v)

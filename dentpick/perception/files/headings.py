@@ -4,8 +4,8 @@ import re
 from itertools import zip_longest
 
 from dentpick.cell.errors import InputError
+from dentpick.cell.settings import UNITS
 from dentpick.perception.files.cloud import CHANNEL_NAMES
-from dentpick.perception.files.units import UNITS
 
 UNIT_WORDS = (
     UNITS
