@@ -1,14 +1,17 @@
 import csv
+import gc
 import json
 
 import numpy as np
 import pytest
 from PIL import Image
 
+from dentpick import Cell, Scan
 from dentpick.cell.config import DEFAULT_CELL
 from dentpick.cell.errors import InputError
 from dentpick.evaluation.episode import Episode, Simulator
 from dentpick.evaluation.job_trial import run_job_episode
+from dentpick.evaluation.runner import Run, run_trial
 from dentpick.policies.jobs.records import RecordFolder
 
 ONE_LOOK = {"every_side": False}
@@ -122,3 +125,17 @@ def test_records_are_on_disk_as_the_job_goes(bench, part, do, tmp_path):
         assert (pixels[..., 0] > pixels[..., 1] + 150).any() == has_red
     with pytest.raises(InputError, match="another job"):
         RecordFolder(tmp_path)
+
+
+def test_a_finished_job_leaves_no_scan_for_the_collector():
+    run = Run(Cell(), "hidden", parts=1)
+    gc.collect()
+    gc.disable()
+    try:
+        counts = []
+        for index in range(3):
+            run_trial(run, index)
+            counts.append(sum(type(each) is Scan for each in gc.get_objects()))
+    finally:
+        gc.enable()
+    assert counts[0] == counts[-1]

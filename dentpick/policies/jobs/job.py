@@ -43,6 +43,24 @@ def run_job(
     return _Job(devices, cell, task, on_record, observer, stowage or Stowage(), adviser).run()
 
 
+@dataclass
+class _Reports:
+    """Apart from the job, which the selector must not refer to: a cycle would keep its scans in memory."""
+
+    cell: Cell
+    on_record: Callable[[PartRecord], None] | None
+    records: list[PartRecord] = field(default_factory=list)
+
+    def finish(self, entry: Entry, went: Went) -> None:
+        entry.went, entry.is_done = went, True
+        self.add(entry)
+
+    def add(self, entry: Entry) -> None:
+        self.records.append(record := PartRecord.of(entry, self.cell))
+        if self.on_record:
+            self.on_record(record)
+
+
 class _Job:
     def __init__(
         self,
@@ -55,25 +73,25 @@ class _Job:
         adviser: Adviser | None,
     ) -> None:
         self._devices, self._cell, self._task = devices, cell, task
-        self._on_record, self._observer = on_record, observer
+        self._reports, self._observer = _Reports(cell, on_record), observer
         self._agenda, self._stowage = Agenda(task, cell), stowage
-        self._selector = Selector(self._agenda, devices.extra_cameras, stowage, self._finish, adviser)
-        self._records: list[PartRecord] = []
+        self._selector = Selector(self._agenda, devices.extra_cameras, stowage, self._reports.finish, adviser)
         self._picks: list[Outcome] = []
 
     def run(self) -> JobOutcome:
+        status: Status
         try:
             if self._task.action == "pick" and self._task.count != 1:
                 raise Ending("no_grasp", "the gripper holds one part at a time: say where to put them")
             while not self._selector.has_enough:
                 self._next_part()
-            ending = Ending("done")
+            status, message = "done", ""
         except Ending as early:
-            ending = early
+            status, message = early.status, early.message
         finally:
             for entry in self._selector.left_over():
-                self._report(entry)
-        return JobOutcome(ending.status, ending.message, self._records, self._picks)
+                self._reports.add(entry)
+        return JobOutcome(status, message, self._reports.records, self._picks)
 
     def _next_part(self) -> None:
         lift = Task("pick", constraints=self._task.constraints)
@@ -120,23 +138,14 @@ class _Job:
         place = self._agenda.destination(entry)
         if place is None:
             hold.keep()
-            self._finish(entry, "held")
+            self._reports.finish(entry, "held")
         elif resting := hold.deliver(self._cell.places[place], is_gentle, self._stowage):
             entry.place, entry.resting = place, resting
-            self._finish(entry, "placed")
+            self._reports.finish(entry, "placed")
         else:
             hold.put_back()
             entry.went = "stayed"
             raise place_is_full(place, entry)
-
-    def _finish(self, entry: Entry, went: Went) -> None:
-        entry.went, entry.is_done = went, True
-        self._report(entry)
-
-    def _report(self, entry: Entry) -> None:
-        self._records.append(record := PartRecord.of(entry, self._cell))
-        if self._on_record:
-            self._on_record(record)
 
     def _observe(self, phase: Phase, route: Route) -> None:
         entry = self._selector.entry_of(route.part)
