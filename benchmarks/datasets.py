@@ -1,4 +1,4 @@
-"""Times `dentpick dataset` beside a plain script as whole processes, and measures its peak memory."""
+"""`dentpick dataset` beside a plain script, as whole processes, and its peak memory."""
 
 from pathlib import Path
 

@@ -103,8 +103,10 @@ def test_a_command_with_no_scan_loads_no_heavy_library(words):
 
 def test_a_warm_inspection_sets_up_no_compiler(bench, part, tmp_path):
     np.save(path := tmp_path / "scan.npy", bench([part("cube", defect="dent")]).camera.capture().points)
-    imported_by("inspect", path)
-    assert imported_by("inspect", path) & {"numba", "numba.np.arraymath", "scipy.linalg"} == {"numba"}
+    imported_by("inspect", "--json", path)
+    assert imported_by("inspect", "--json", path) & {"numba", "numba.np.arraymath", "scipy.linalg"} == {
+        "numba"
+    }
 
 
 def test_only_a_first_run_says_that_it_is_compiling(tmp_path):

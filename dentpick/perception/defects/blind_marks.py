@@ -8,8 +8,9 @@ from dentpick.cell.arrays import Array
 from dentpick.cell.transforms import unit
 from dentpick.perception.algebra import gaps_between
 from dentpick.perception.defects.blind_pixels import Picture, Pixels
+from dentpick.perception.defects.incidence import SELDOM_RETURNS
 from dentpick.perception.defects.marks import CONTRAST, FEWEST_POINTS, QUIETEST, brightness_at
-from dentpick.perception.defects.residuals import SELDOM_RETURNS, Residuals
+from dentpick.perception.defects.residuals import Residuals
 from dentpick.perception.robust import median, some, spread
 from dentpick.perception.separation.clusters import components
 

@@ -5,17 +5,18 @@ from dataclasses import replace
 from functools import cache, cached_property, partial
 
 import numpy as np
-import scipy
 
-from dentpick.cell.arrays import Array
+from dentpick.cell.arrays import Array, kernel
 from dentpick.cell.voxels import centroids
 from dentpick.perception.parts import Part
+from dentpick.perception.robust import some
+from dentpick.perception.view import MOST_CELLS, Buckets, bucket, neighbours
 
 NAMES = ("curvature", "normal_variation", "plane_residual", "concavity", "density")
 RADII = (0.005, 0.010, 0.020)
 VOXELS_A_RADIUS = 2.5  # for explanations: the paper's 5 mm voxels would erase a scratch
-POINTS_AT_ONCE = 20_000
-Scale = tuple["scipy.spatial.KDTree", Array]  # voxels, and their cues at one radius
+POINTS_AT_ONCE, MOST_PLACES = 20_000, 2000
+Scale = tuple[Array, Array]  # voxels, and their cues at one radius
 
 
 def five_cues(points: Array, sensor: Array, radius: float) -> Array:
@@ -75,7 +76,9 @@ class _Explanation(Mapping[str, float]):
 
     @cached_property
     def _cues(self) -> dict[str, float]:
-        return strongest([cues[:, voxels.query(self._footprint)[1]] for voxels, cues in self._scales()])
+        return strongest(
+            [cues[:, _nearest(voxels, some(self._footprint, MOST_PLACES))] for voxels, cues in self._scales()]
+        )
 
     def __getitem__(self, name: str) -> float:
         return self._cues[name]
@@ -95,16 +98,48 @@ class _Explanation(Mapping[str, float]):
 
 def _scales(points: Array, sensor: Array) -> list[Scale]:
     voxels = {radius: centroids(points, radius / VOXELS_A_RADIUS)[0] for radius in RADII}
-    return [(scipy.spatial.KDTree(each), five_cues(each, sensor, radius)) for radius, each in voxels.items()]
+    return [(each, five_cues(each, sensor, radius)) for radius, each in voxels.items()]
 
 
-def _neighbourhoods(points: Array, radius: float) -> Iterator[tuple[slice, Array, Array]]:
+def _neighbourhoods(points: Array, radius: float) -> Iterator[tuple[Array, Array, Array]]:
     """For each run of points, every pair of one of them and a point within the radius, itself included."""
-    tree = scipy.spatial.KDTree(points)
+    offsets = points - points.min(axis=0)
+    *wide, narrow = np.argsort(-offsets.max(axis=0))
+    buckets, order = bucket(offsets[:, wide].copy(), max(radius, offsets.max() / MOST_CELLS))
+    heights = offsets[order, narrow]
     for start in range(0, len(points), POINTS_AT_ONCE):
-        own = slice(start, start + POINTS_AT_ONCE)
-        pairs = scipy.spatial.KDTree(points[own]).sparse_distance_matrix(tree, radius, output_type="ndarray")
-        yield own, pairs["i"].copy(), pairs["j"]
+        own = order[start : start + POINTS_AT_ONCE]
+        i, k = _pairs(buckets, heights, radius, start, len(own))
+        yield own, i, order[k]
+
+
+@kernel
+def _pairs(buckets: Buckets, heights: Array, radius: float, start: int, count: int) -> tuple[Array, Array]:
+    """SciPy's tree would do, but loading it takes a quarter of `inspect --json`."""
+    flat, found, most = buckets.flat, np.empty(len(heights) + 1, np.int64), 0
+    for i in range(start, start + count):
+        most += neighbours(buckets, i, radius, found)
+    pairs, paired = np.empty((2, most), np.int64), 0
+    for i in range(start, start + count):
+        for k in found[: neighbours(buckets, i, radius, found)]:
+            across = ((flat[k, 0] - flat[i, 0]) ** 2 + (flat[k, 1] - flat[i, 1]) ** 2) * buckets.size**2
+            pairs[0, paired], pairs[1, paired] = i - start, k
+            paired += across + (heights[k] - heights[i]) ** 2 <= radius**2
+    return pairs[0, :paired], pairs[1, :paired]
+
+
+@kernel
+def _nearest(points: Array, places: Array) -> Array:
+    nearest = np.zeros(len(places), np.int64)
+    for i in range(len(places)):
+        least = np.inf
+        for k in range(len(points)):
+            squared = 0.0
+            for axis in range(3):
+                squared += (points[k, axis] - places[i, axis]) ** 2
+            if squared < least:
+                least, nearest[i] = squared, k
+    return nearest
 
 
 def _means(groups: Array, rows: Array) -> Array:

@@ -6,8 +6,9 @@ import numpy as np
 
 from dentpick.cell.arrays import Array
 from dentpick.cell.task import DefectKind
+from dentpick.perception.defects.incidence import STEEP
 from dentpick.perception.defects.outline import SLANTED, WIDEST_SCRATCH, Outline
-from dentpick.perception.defects.residuals import STEEP, Residuals
+from dentpick.perception.defects.residuals import Residuals
 from dentpick.perception.defects.slivers import kind_of_sliver
 
 EDGE_ON = 0.16  # cosine of incidence below which a dent shows only as a sliver of its far wall

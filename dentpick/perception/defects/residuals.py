@@ -1,6 +1,5 @@
 """How far each point lies below the fitted surface, and how much that says for a defect there."""
 
-import math
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -10,22 +9,17 @@ from dentpick.cell.arrays import Array, kernel, summing
 from dentpick.cell.transforms import apply, invert
 from dentpick.perception.algebra import gaps_between, least_squares
 from dentpick.perception.defects.false_returns import false_returns
+from dentpick.perception.defects.incidence import BLIND, GRAZING, STEEP, noise_by_incidence
 from dentpick.perception.defects.rays import Rays
 from dentpick.perception.defects.surfaces import Surface
 from dentpick.perception.robust import median, some, spread
 from dentpick.perception.view import Buckets, bucket, flatten, flood, local_mean, point_pitch
 
-GRAZING = 0.2  # cosine of incidence below which surface counts as unseen
-BLIND = 0.13  # and below which most sensors get no return from it
-SELDOM_RETURNS = 0.15  # or few
-NOISE_FLOOR = 0.00003
 FORM_ERROR = 0.00015  # slow departures from the ideal shape, up to this, are no defect
 FORM_CELL = 0.004
 OUT_OF_SQUARE = 0.003  # nor is a face that leans by this, in radians
-STEEP = 0.4
 EDGE_PLAY = 0.0004  # a chamfer or a blurred edge may lie this far inside the fit
 WIDEST_GAP = 7.5  # between points, along the surface, in template units
-INCIDENCE_BANDS = 4
 LOUDEST = 6.0  # no point counts for more sigmas than this
 LOUDEST_BESIDE_EDGE = 2.5
 WALL_SIGMAS = 4.0  # what a return from blind surface counts for
@@ -119,7 +113,7 @@ def measure_residuals(surface: Surface, points: Array, sensor: Array) -> Residua
         return None
     faces = surface.faces(rays.normals)
     depths = _without_form_error(surface, rays, faces, buckets, on_face & (rays.facing > BLIND), judged)
-    noise = _noise_by_incidence(depths, rays.facing, judged)
+    noise = noise_by_incidence(depths, rays.facing, judged)
     facing = np.maximum(rays.facing, GRAZING)
     depths[false_returns(buckets, pitch, template_unit(pitch), depths, noise, facing)] = 0
     sigmas, usable, beside_edge = _weighed(
@@ -221,29 +215,3 @@ def _walls_on_blind_surface(
     # Flying pixels are strewn along their rays; a wall's points keep together.
     gaps = gaps_between(points[returns])
     return returns[(gaps < 4 * pitch).sum(axis=1) > 1]
-
-
-def _noise_by_incidence(depths: Array, facing: Array, judged: Array) -> Array:
-    """A power law in the cosine of incidence, through the spread in each band of it."""
-    slant = np.log(np.maximum(facing, 0.75 * GRAZING), dtype=np.float32)
-    banded, counts, slants = _in_bands(depths, slant, judged)
-    bands = np.flatnonzero(counts >= 10)
-    weights, x = counts[bands], slants[bands] / counts[bands]
-    y = np.log([max(spread(banded[band, : counts[band]]), NOISE_FLOOR) for band in bands])
-    mean_x, mean_y = weights @ x / weights.sum(), weights @ y / weights.sum()
-    power = weights @ ((x - mean_x) * (y - mean_y)) / (weights @ (x - mean_x) ** 2 + 2.0)
-    return np.maximum(np.exp(float(power) * slant + float(mean_y - power * mean_x)), NOISE_FLOOR, dtype=float)
-
-
-@kernel
-def _in_bands(depths: Array, slant: Array, judged: Array) -> tuple[Array, Array, Array]:
-    """For each band of incidence: a row that starts with its depths, their count, and its summed slant."""
-    banded = np.empty((INCIDENCE_BANDS, len(depths)))
-    counts, slants = np.zeros(INCIDENCE_BANDS, np.int64), np.zeros(INCIDENCE_BANDS)
-    for i in range(len(depths)):
-        if judged[i]:
-            band = min(int(slant[i] * (INCIDENCE_BANDS / math.log(GRAZING))), INCIDENCE_BANDS - 1)
-            banded[band, counts[band]] = depths[i]
-            counts[band] += 1
-            slants[band] += slant[i]
-    return banded, counts, slants

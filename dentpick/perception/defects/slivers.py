@@ -11,7 +11,8 @@ import numpy as np
 from dentpick.cell.arrays import Array
 from dentpick.cell.task import DefectKind
 from dentpick.cell.transforms import frame_with_z, unit
-from dentpick.perception.defects.residuals import BLIND, SELDOM_RETURNS, Residuals
+from dentpick.perception.defects.incidence import BLIND, SELDOM_RETURNS
+from dentpick.perception.defects.residuals import Residuals
 from dentpick.perception.robust import some
 
 MM = 1e-3
