@@ -31,9 +31,9 @@ def raw_cues(points: Array, sensor: Array, radius: float) -> Array:
     cues = np.empty((5, len(points)))
     cues[0], cues[4] = spreads[:, 0] / (spreads.sum(axis=1) + 1e-15), np.abs(count - np.median(count))
     for own, i, k in _neighbourhoods(points, radius):
-        normal = normals[own][i]
-        heights = np.einsum("ij,ij->i", normal, points[k] - middles[own][i])
-        agreement = np.abs(np.einsum("ij,ij->i", normal, normals[k]))
+        normal = normals[own].take(i, axis=0)
+        heights = np.einsum("ij,ij->i", normal, points.take(k, axis=0) - middles[own].take(i, axis=0))
+        agreement = np.abs(np.einsum("ij,ij->i", normal, normals.take(k, axis=0)))
         cues[1:4, own] = _means(i, np.array([1 - agreement, np.abs(heights), np.maximum(-heights, 0)]))
     return cues
 
@@ -43,7 +43,7 @@ def local_frames(points: Array, sensor: Array, radius: float) -> tuple[Array, Ar
     count, middles, covariances = np.empty(len(points)), np.empty_like(points), np.empty((len(points), 3, 3))
     for own, i, k in _neighbourhoods(points, radius):
         count[own] = np.bincount(i)
-        offsets = (points[k] - points[own][i]).T
+        offsets = points.T.take(k, axis=1) - points[own].T.take(i, axis=1)
         shift = _means(i, offsets)
         moments = _means(i, (offsets[:, None] * offsets).reshape(9, -1)).reshape(3, 3, -1)
         middles[own], covariances[own] = points[own] + shift.T, (moments - shift[:, None] * shift).T
@@ -143,4 +143,6 @@ def _nearest(points: Array, places: Array) -> Array:
 
 
 def _means(groups: Array, rows: Array) -> Array:
-    return np.array([np.bincount(groups, row) for row in rows]) / np.bincount(groups)
+    """The groups come in order."""
+    counts = np.bincount(groups)
+    return np.add.reduceat(rows, counts.cumsum() - counts, axis=1) / counts
