@@ -25,7 +25,7 @@ from dentpick.cli import (
 )
 from dentpick.cli.options import complain
 
-BRIEF = [], ["--help"], ["parse"], ["inspect"], ["plan"]
+BRIEF = {(), ("--help",), ("parse",), ("inspect",), ("plan",)}
 
 app = typer.Typer(
     help=f"dentpick {__version__}: find dents and scratches in 3D scans, and pick the right part.",
@@ -61,7 +61,7 @@ def run(arguments: list[str]) -> int:
 def main() -> None:
     logging.basicConfig(format="dentpick: %(message)s")
     logging.getLogger("dentpick").setLevel(logging.INFO)
-    if sys.argv[1:2] not in BRIEF:
+    if tuple(sys.argv[1:2]) not in BRIEF:
         sys.exit(run(sys.argv[1:]))
     gc.set_threshold(100_000)  # collecting while the libraries load took a fifth of such a command
     status = run(sys.argv[1:])
