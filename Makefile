@@ -7,8 +7,9 @@ INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python
 demo: .venv/.real
 	$(BIN)/dentpick demo
 
+# One more worker than cores, since the drivers' tests spend much of their time waiting.
 test: .venv/.dev
-	$(BIN)/pytest -n auto
+	$(BIN)/pytest -n $$(($$(nproc) + 1)) --dist worksteal
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
