@@ -63,7 +63,7 @@ def main() -> None:
     logging.getLogger("dentpick").setLevel(logging.INFO)
     if tuple(sys.argv[1:2]) not in BRIEF:
         sys.exit(run(sys.argv[1:]))
-    gc.set_threshold(100_000)  # collecting while the libraries load took a fifth of such a command
+    gc.set_threshold(100_000)  # collecting while the libraries load is much of such a command
     status = run(sys.argv[1:])
-    gc.freeze()  # and so did collecting them at the exit
+    gc.freeze()  # and so is collecting them at the exit
     sys.exit(status)

@@ -12,6 +12,7 @@ from dentpick.cell.transforms import Z, rigid, rotation
 from dentpick.sim.stage import Stage
 
 DETECTOR = "def find_defects(scan):\n    return scan.points[:, 2] * 0\n"
+NOTHING_TO_TURN = '[simulation]\nscenario = "paper"\n[simulation.defects]\nshare = 1.0\n'
 SIMULATED_CELL = '[inspection]\nevery_side = false\n[simulation]\nscenario = "paper"\n'
 
 
@@ -48,7 +49,5 @@ def readers_files(tmp_path_factory, bench, part):
     (folder / "cell.toml").write_text(SIMULATED_CELL)
     shutil.copytree(Path(__file__).parents[2] / "examples", folder / "examples")
     with (folder / "examples" / "emulated.toml").open("a") as file:
-        file.write(
-            '[simulation]\nscenario = "paper"\n[simulation.defects]\nshare = 1.0\n'
-        )  # none needs turning
+        file.write(NOTHING_TO_TURN)
     return folder

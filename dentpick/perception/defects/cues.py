@@ -115,7 +115,7 @@ def _neighbourhoods(points: Array, radius: float) -> Iterator[tuple[Array, Array
 
 @kernel
 def _pairs(buckets: Buckets, heights: Array, radius: float, start: int, count: int) -> tuple[Array, Array]:
-    """SciPy's tree would do, but loading it takes a quarter of `inspect --json`."""
+    """SciPy's tree would do, but loading it takes longer than the search."""
     flat, found, most = buckets.flat, np.empty(len(heights) + 1, np.int64), 0
     for i in range(start, start + count):
         most += neighbours(buckets, i, radius, found)
