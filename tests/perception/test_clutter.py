@@ -141,3 +141,10 @@ def test_the_highest_part_ends_where_it_does_and_has_only_its_own_defects(scenar
     found = min(parts_in(episode), key=lambda part: np.linalg.norm(part.center - top.solid.center))
     assert found.center == pytest.approx(top.solid.center, abs=0.003)
     assert [each.kind for each in found.defects] == [each.kind for each in top.defects]
+
+
+def test_flush_prisms_that_differ_by_a_third_of_a_millimetre_are_two():
+    episode = Episode(Simulator(DEFAULT_CELL, "clutter"), 20270503, 400)
+    found = parts_in(episode)
+    for prism in episode.scene.workpieces[:2]:
+        assert min(np.linalg.norm(part.center - prism.solid.center) for part in found) < 0.003
