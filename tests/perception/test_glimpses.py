@@ -7,7 +7,10 @@ import pytest
 from scipy.ndimage import gaussian_filter
 
 import dentpick
+from dentpick.cell.config import DEFAULT_CELL
 from dentpick.cell.transforms import apply, unit
+from dentpick.evaluation.episode import Episode, Simulator
+from dentpick.evaluation.trial import part_records
 
 SHADED, LIT, FRONT = (-1, 0, 0), (1, 0, 0), (0, -1, 0)
 
@@ -86,3 +89,34 @@ def test_three_flying_pixels_on_a_blind_face_are_no_dent(bench, part):
     points = scan.points.copy()
     points[strays] = exact[strays] + 0.005 * unit(exact[strays])
     assert only_part(replace(scan, points=points)).defects == ()
+
+
+def test_one_deep_point_beside_a_shadow_is_a_brim_but_not_in_the_open(bench, part):
+    scan = bench([part("cube", yaw=0)]).camera.capture()
+    top = np.nanargmin(np.linalg.norm(apply(scan.T_world_scan, scan.points) - (0, 0, 0.05), axis=1))
+    points = scan.points.copy()
+    points[top] += 0.001 * unit(points[top])
+    assert only_part(replace(scan, points=points)).verdict == "clean"
+    points[top + np.add.outer(scan.grid[1] * np.arange(-5, 6), np.arange(1, 8))] = np.nan
+    assert "brim of a hollow" in only_part(replace(scan, points=points)).reason
+
+
+@pytest.mark.parametrize(
+    ("seed", "index"),
+    [(20270503, 549), (11, 3468), (11, 2611), (11, 2006), (20270503, 734), (11, 5007)],
+    ids=[
+        "a dent at a cone's foot",
+        "a scratch between two rows of points",
+        "a scratch measured just under the limit",
+        "one bright pixel on a blind face",
+        "noise in the shape of a scratch",
+        "a scratch that shows as a small hollow",
+    ],
+)
+def test_slight_signs_pass_no_defect_and_invent_none(seed, index):
+    episode = Episode(Simulator(DEFAULT_CELL), seed, index)
+    scan = episode.camera.capture()
+    found = [part.moved(scan.T_world_scan) for part in dentpick.inspect(scan).parts]
+    for record in part_records(episode, found):
+        assert (record["verdict"] == "clean") == (record["defect"] is None)
+        assert set(record["found"]) <= {record["defect"], "other"}

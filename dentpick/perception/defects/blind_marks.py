@@ -17,6 +17,7 @@ from dentpick.perception.separation.clusters import components
 SAME_SHADE = 0.95  # cosine between normals
 # In grey levels. A sound steep side is itself a dark line between the top and the table.
 RIDGE, VALLEY = 9.0, 40.0
+SPARKLE = 45.0  # so bright that one pixel counts
 RIDGE_REACH, FEWEST_ON_A_RIDGE = 3, 2  # pixels
 FEWEST_IN_A_PATCH, LONGEST_PATCH = 7, 0.02
 LINK = 10.0  # in template units: enough to join the dashes of a glinting edge, which are then too long
@@ -36,22 +37,23 @@ def find_blind_marks(picture: Picture, residuals: Residuals, own: Array) -> list
     if pixels is None:
         return []
     contrasts = _contrasts(pixels, picture.colors)
-    if not FEWEST_POINTS <= np.count_nonzero(contrasts) <= MOST_MARKED:
+    weights = np.where(contrasts > SPARKLE, FEWEST_POINTS, contrasts != 0)
+    if weights.sum() < FEWEST_POINTS or np.count_nonzero(weights) > MOST_MARKED:
         return []
     sound = picture.points[pixels.indices[(contrasts == 0) & (pixels.facing < SELDOM_RETURNS)], 2]
     is_blind = np.isfinite(sound).sum() < BLIND_SHARE * len(sound)
-    pixels, contrasts = pixels.only(contrasts != 0), contrasts[contrasts != 0]
+    pixels, contrasts, weights = pixels.only(weights > 0), contrasts[weights > 0], weights[weights > 0]
     is_telling = _are_ridges(pixels, np.sign(contrasts), picture, residuals)
     if _is_lone_patch(pixels, residuals):
         is_telling |= contrasts > RIDGE
-    if is_telling.sum() < FEWEST_ON_A_RIDGE:
+    if weights[is_telling].sum() < FEWEST_ON_A_RIDGE:
         return []
     is_telling &= ~picture.show_another_part(pixels.entries, pixels.backdrops != pixels.indices, residuals)
     for k in np.flatnonzero(is_telling):
         is_telling[k] = not picture.is_screened(pixels.indices[k], pixels.entries[k], residuals)
     marks = []
     for group in _groups(pixels.entries, residuals):
-        if is_telling[group].sum() >= FEWEST_ON_A_RIDGE:
+        if weights[group].sum() >= FEWEST_POINTS and weights[group & is_telling].sum() >= FEWEST_ON_A_RIDGE:
             members = np.flatnonzero(np.isin(own, pixels.indices[group]))
             is_wall = is_blind & (residuals.rays.facing[members] < SELDOM_RETURNS)
             marks.append(BlindMark(members, members[is_wall]))
@@ -96,12 +98,10 @@ def _contrasts(pixels: Pixels, colors: Array) -> Array:
 
 
 def _groups(entries: Array, residuals: Residuals) -> list[Array]:
-    """Masks of those that lie together in the view, if they are a defect's size."""
+    """Masks of those that lie together in the view, if they are no longer than a defect."""
     seen = unit(entries - residuals.eye) * np.linalg.norm(residuals.eye)
     gaps = gaps_between(seen)
     labels = components(len(gaps), *np.nonzero(gaps < LINK * residuals.unit))
     groups = [labels == label for label in np.unique(labels)]
     longest = min(LONGEST, LONGEST_SHARE * residuals.surface.bounds.size.max())
-    return [
-        group for group in groups if group.sum() >= FEWEST_POINTS and gaps[group][:, group].max() < longest
-    ]
+    return [group for group in groups if gaps[group][:, group].max() < longest]

@@ -19,6 +19,7 @@ PIECE_GAP = 4.0  # in template units
 EDGE_BAND, EDGE_RELIEF = 0.0025, 0.0008
 OUTLYING, SCATTERED, FEWEST_SCATTERED = 3.0, 0.15, 4
 HIGHEST_RIM = 0.3  # of the depth
+GRAZED = 0.4  # in pitches
 NEARLY_REJECTING = 0.5  # of the limit; a sensor's warp makes shallower hollows on any part
 
 
@@ -36,7 +37,7 @@ class Flaw:
 
     def share_of(self, limits: InspectionConfig) -> float:
         """Its depth over the depth that rejects."""
-        return self.defect.depth / max(_rejecting_depth(self.defect.kind, limits), 1e-9)
+        return self.defect.depth / max(rejecting_depth(self.defect.kind, limits), 1e-9)
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +46,7 @@ class Search:
     strongest: float  # the best match anywhere, rejecting or not
     evidence: Array  # for each point, in standard deviations
     blemishes: list[Flaw]  # certain, but measured a little too shallow to reject
+    grooves: list[Flaw]  # certain scratches, so shallow that the points may only have grazed them
 
 
 def search(
@@ -60,17 +62,22 @@ def search(
         max(hollows.strongest, bumps.strongest),
         np.maximum(hollows.evidence, bumps.evidence),
         hollows.blemishes,
+        hollows.grooves,
     )
 
 
 def _search_below(
     residuals: Residuals, correlation: Correlation, marks: list[Array], limits: InspectionConfig
 ) -> Search:
-    detection = detect(residuals, correlation, marks, _rejecting_depth("other", limits))
+    detection = detect(residuals, correlation, marks, rejecting_depth("other", limits))
     measured = [_measured(finding, residuals) for finding in detection.findings]
     rejecting = [flaw for flaw in measured if flaw.share_of(limits) >= 1]
-    blemishes = [
-        flaw for flaw in measured if flaw.is_certain and NEARLY_REJECTING <= flaw.share_of(limits) < 1
+    shallow = [flaw for flaw in measured if flaw.is_certain and flaw.share_of(limits) < 1]
+    blemishes = [flaw for flaw in shallow if flaw.share_of(limits) >= NEARLY_REJECTING]
+    grooves = [
+        flaw
+        for flaw in shallow
+        if flaw.defect.kind == "scratch" and flaw.defect.depth < GRAZED * residuals.pitch
     ]
     rejecting = [
         replace(flaw, significance=min(flaw.significance, SIGNIFICANT))
@@ -80,10 +87,10 @@ def _search_below(
     ]
     certain = _merged([flaw for flaw in rejecting if flaw.is_certain], residuals)
     doubtful = [flaw for flaw in rejecting if not flaw.is_certain]
-    return Search(certain + doubtful, detection.strongest, detection.evidence, blemishes)
+    return Search(certain + doubtful, detection.strongest, detection.evidence, blemishes, grooves)
 
 
-def _rejecting_depth(kind: str, limits: InspectionConfig) -> float:
+def rejecting_depth(kind: str, limits: InspectionConfig) -> float:
     depths = {"dent": limits.reject_dent_depth, "scratch": limits.reject_scratch_depth}
     return depths.get(kind, min(depths.values()))
 

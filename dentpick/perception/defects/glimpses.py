@@ -8,9 +8,10 @@ from dentpick.cell.arrays import Array
 from dentpick.cell.config import InspectionConfig
 from dentpick.perception.defects.blind_marks import find_blind_marks
 from dentpick.perception.defects.blind_pixels import STEEP, Picture
+from dentpick.perception.defects.brims import shows_a_brim
 from dentpick.perception.defects.detector import CERTAIN, FEWEST_WITNESSES, SIGNIFICANT
 from dentpick.perception.defects.false_returns import OPEN_FACE
-from dentpick.perception.defects.flaws import Flaw
+from dentpick.perception.defects.flaws import Flaw, Search, rejecting_depth
 from dentpick.perception.defects.marks import brightness_at
 from dentpick.perception.defects.measurement import measure_defect
 from dentpick.perception.defects.residuals import Residuals
@@ -21,6 +22,7 @@ WITNESS = 3.0  # standard deviations
 GLINT = 12.0  # grey levels
 SHORTEST_GLINT = 4.0  # in template units, across the view
 WIDEST_GLINT = 2.5  # in pitches
+CLEAR = 6.7  # a significance that noise does not reach, even in thousands of parts
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,22 +37,31 @@ class Colouring:
 
 def weigh_glimpses(
     flaws: list[Flaw],
-    blemishes: list[Flaw],
+    found: Search,
     residuals: Residuals,
     colouring: Colouring | None,
     limits: InspectionConfig,
 ) -> tuple[list[Flaw], str]:
-    """The flaws, once colour has had its say on the steep ones, and any other reason not to pass it."""
+    """The flaws, once colour has had its say, and any other reason not to pass it."""
+    if colouring and colouring.marks is not None:
+        flaws = [_held_to_colour(flaw, colouring.marks) for flaw in flaws]
     specks = [flaw for flaw in flaws if flaw.is_certain and _is_speck(flaw, residuals)]
     is_damaged = any(flaw.is_certain and flaw not in specks for flaw in flaws)
     if is_damaged and not specks:
         return flaws, ""
     doubt = "a face too steep to measure gives returns" if len(residuals.walls) > FEWEST_WITNESSES else ""
-    if any(_is_on_a_slanted_face(blemish.members, residuals) for blemish in blemishes):
+    if any(_is_on_a_slanted_face(blemish.members, residuals) for blemish in found.blemishes):
         doubt = "a hollow seen at a slant may be deeper than it looks"
-    if colouring is None or not (is_damaged or _is_plain(colouring.marks, residuals)):
+    if shows_a_brim(residuals, colouring.picture if colouring else None, rejecting_depth("other", limits)):
+        doubt = "a deep point beside unmeasured surface may be the brim of a hollow"
+    if colouring is None:
         return flaws, doubt
-    if any(_is_glint(mark, residuals, colouring) for mark in colouring.marks or []):
+    lines = [mark for mark in colouring.marks or [] if _is_bright_line(mark, residuals, colouring)]
+    if any(np.isin(line, groove.members).mean() > 0.5 for line in lines for groove in found.grooves):
+        doubt = "the floor of a narrow scratch may lie between the points"
+    if not (is_damaged or _is_plain(colouring.marks, residuals)):
+        return flaws, doubt
+    if any(_is_on_a_slanted_face(line, residuals) for line in lines):
         doubt = "a bright line on a slanted face may be a scratch"
     if colouring.picture is None:
         return flaws, doubt
@@ -64,6 +75,13 @@ def weigh_glimpses(
         walls = [_wall(mark.walls, residuals) for mark in marks if len(mark.walls) >= FEWEST_WITNESSES]
         flaws = [wall for wall in walls if wall.share_of(limits) >= 1] + flaws
     return flaws, "a mark lies where the sensor measures no depth" if marks else doubt
+
+
+def _held_to_colour(flaw: Flaw, marks: list[Array]) -> Flaw:
+    """A hollow nearly always changes the shade. One that does not must stand well clear of the noise."""
+    if not CERTAIN < flaw.significance < CLEAR or any(np.isin(mark, flaw.members).any() for mark in marks):
+        return flaw
+    return replace(flaw, significance=SIGNIFICANT)
 
 
 def _wall(returns: Array, residuals: Residuals) -> Flaw:
@@ -86,9 +104,9 @@ def _is_plain(marks: list[Array] | None, residuals: Residuals) -> bool:
     )
 
 
-def _is_glint(mark: Array, residuals: Residuals, colouring: Colouring) -> bool:
+def _is_bright_line(mark: Array, residuals: Residuals, colouring: Colouring) -> bool:
     """Rays that just clear a groove's lip show no depth, but a thin bright line. Ink is dark."""
-    if not _is_on_a_slanted_face(mark, residuals):
+    if not _is_on_a_face(mark, residuals):
         return False
     picture, entries = colouring.picture, residuals.rays.entries[mark]
     if picture and picture.show_another_part(entries, np.zeros(len(mark), bool), residuals).mean() > 0.5:

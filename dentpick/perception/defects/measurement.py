@@ -12,7 +12,8 @@ from dentpick.perception.defects.residuals import Residuals
 from dentpick.perception.parts import Defect
 
 WALL_SLOPE = 0.5  # taken for a wall whose foot is out of sight
-SHALLOW = 0.001
+SHALLOW, DEEPEST_SCRATCH = 0.001, 0.0015
+FEWEST_FOR_A_SHALLOW_DENT = 30  # points
 WORST_BOWL = 3.0  # the misfit from which a dent is not round
 
 
@@ -35,10 +36,13 @@ def measure_defect(residuals: Residuals, members: Array) -> Defect:
     seen_depth = min(_peak(depths, noise, 0.02), 4 * depths.mean())
     depth, is_hidden = max(seen_depth, hidden_depth), bool(hidden_depth > 0)
     bowl = fit_bowl(residuals, members, seen_depth) if seen_depth > 4 * noise else None
+    is_round = False
     if bowl and bowl.misfit < WORST_BOWL:
-        depth, is_hidden = max(bowl.depth, seen_depth - 2 * noise), is_hidden and not bowl.shows_middle
-    if is_hidden and depth < SHALLOW and outline.breadth < WIDEST_SCRATCH:
-        kind = "other"  # what shows of it is no wider or deeper than a scratch
+        depth, is_round = max(bowl.depth, seen_depth - 2 * noise), bowl.shows_middle
+        is_hidden = is_hidden and not is_round
+    is_slight = depth < DEEPEST_SCRATCH and len(members) < FEWEST_FOR_A_SHALLOW_DENT and not is_round
+    if is_slight or (is_hidden and depth < SHALLOW and outline.breadth < WIDEST_SCRATCH):
+        kind = "other"  # what shows of it is no larger or deeper than a scratch
     length = max(outline.diameter, outline.breadth)
     return Defect(kind, outline.center, depth, length, outline.breadth, points, depth_is_estimate=is_hidden)
 

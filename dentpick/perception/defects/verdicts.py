@@ -76,7 +76,7 @@ def _judge(
     glimpse = ""
     if not (too_coarse or is_unknown):
         colouring = None if colors is None else Colouring(own, colors, marks, picture)
-        flaws, glimpse = weigh_glimpses(flaws, found.blemishes, residuals, colouring, limits)
+        flaws, glimpse = weigh_glimpses(flaws, found, residuals, colouring, limits)
     certain = [flaw for flaw in flaws if flaw.is_certain]
     seen = min(1.0, residuals.judged_area / residuals.surface.area)
     strongest = max((flaw.significance for flaw in flaws), default=min(found.strongest, 0.95 * SIGNIFICANT))
