@@ -148,3 +148,16 @@ def test_flush_prisms_that_differ_by_a_third_of_a_millimetre_are_two():
     found = parts_in(episode)
     for prism in episode.scene.workpieces[:2]:
         assert min(np.linalg.norm(part.center - prism.solid.center) for part in found) < 0.003
+
+
+@pytest.mark.parametrize(
+    ("seed", "index"),
+    [(20270504, 347), (11, 593), (20270504, 411)],
+    ids=["on a thinner cylinder", "on a box", "flying pixels along a lying cone"],
+)
+def test_no_sound_part_in_a_heap_is_rejected(seed, index):
+    episode = Episode(Simulator(DEFAULT_CELL, "clutter"), seed, index)
+    for part in parts_in(episode):
+        owners = [episode.part_at(point) for point in part.points[::50]]
+        if not episode.scene.workpieces[np.bincount(owners).argmax()].defects:
+            assert part.verdict != "defective"

@@ -18,11 +18,13 @@ from dentpick.perception.defects.residuals import Residuals
 from dentpick.perception.robust import median
 
 LOW_ANGLE = 0.5  # cosine of incidence below which a narrow groove's lip hides its floor
+OUTLINE_ANGLE = 0.4  # and below which curved surface is within a pixel or two of its outline
 WITNESS = 3.0  # standard deviations
 GLINT = 12.0  # grey levels
 SHORTEST_GLINT = 4.0  # in template units, across the view
 WIDEST_GLINT = 2.5  # in pitches
-CLEAR = 6.7  # a significance that noise does not reach, even in thousands of parts
+# Significances that noise does not reach in thousands of parts, nor flying pixels along an outline.
+CLEAR, CLEAR_AT_A_SLANT = 6.7, 8.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +46,7 @@ def weigh_glimpses(
 ) -> tuple[list[Flaw], str]:
     """The flaws, once colour has had its say, and any other reason not to pass it."""
     if colouring and colouring.marks is not None:
-        flaws = [_held_to_colour(flaw, colouring.marks) for flaw in flaws]
+        flaws = [_held_to_colour(flaw, colouring.marks, residuals) for flaw in flaws]
     specks = [flaw for flaw in flaws if flaw.is_certain and _is_speck(flaw, residuals)]
     is_damaged = any(flaw.is_certain and flaw not in specks for flaw in flaws)
     if is_damaged and not specks:
@@ -77,9 +79,10 @@ def weigh_glimpses(
     return flaws, "a mark lies where the sensor measures no depth" if marks else doubt
 
 
-def _held_to_colour(flaw: Flaw, marks: list[Array]) -> Flaw:
+def _held_to_colour(flaw: Flaw, marks: list[Array], residuals: Residuals) -> Flaw:
     """A hollow nearly always changes the shade. One that does not must stand well clear of the noise."""
-    if not CERTAIN < flaw.significance < CLEAR or any(np.isin(mark, flaw.members).any() for mark in marks):
+    clear = CLEAR_AT_A_SLANT if median(residuals.rays.facing[flaw.members]) < OUTLINE_ANGLE else CLEAR
+    if not CERTAIN < flaw.significance < clear or any(np.isin(mark, flaw.members).any() for mark in marks):
         return flaw
     return replace(flaw, significance=SIGNIFICANT)
 

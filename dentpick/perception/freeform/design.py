@@ -7,7 +7,7 @@ import numpy as np
 import scipy
 
 from dentpick.cell.arrays import Array
-from dentpick.cell.transforms import frame_with_z, unit
+from dentpick.cell.transforms import Z, apply, frame_with_z, unit
 from dentpick.perception.defects.flaws import Flaw
 from dentpick.perception.defects.residuals import Residuals
 from dentpick.perception.freeform.surface import FittedSurface
@@ -25,6 +25,7 @@ FLAT_FLOOR = 2.0  # the most that the middle half of a floor's depths spans, in 
 PLAINLY_DEEP, FEWEST_ON_A_FLOOR = 7.0, 20
 SHALLOWEST_BORE, BORE_TAPER = 0.0035, 0.12
 HOLE_DEPTH = 0.01
+UNDERCUT, FOOT = 0.5, 0.006  # a share of the part's least size, and a height
 FAINTEST_BUMP = 4.0  # in the noise
 ENCLOSED = 0.8  # the share of its border that must be judged surface
 TIP_TURN = math.radians(40)
@@ -40,11 +41,24 @@ def sort_out(flaws: list[Flaw], residuals: Residuals, is_named: bool) -> tuple[l
         natures = ["either" if _is_bore(flaw, residuals) else "damage" for flaw in flaws]
     damage, doubtful = [], []
     for flaw, nature in zip(flaws, natures, strict=True):
-        if nature == "damage" and (is_named or not _is_deep_hole(flaw, residuals)):
+        if nature == "damage" and (is_named or not _is_too_large(flaw, residuals)):
             damage.append(flaw)
         elif nature != "shape":
             doubtful.append(flaw)
     return damage, doubtful
+
+
+def _is_too_large(flaw: Flaw, residuals: Residuals) -> bool:
+    return _is_deep_hole(flaw, residuals) or _is_undercut(flaw, residuals)
+
+
+def _is_undercut(flaw: Flaw, residuals: Residuals) -> bool:
+    """A broad hollow down to a primitive's foot may be a smaller part that carries it."""
+    solid = residuals.surface.bounds
+    if isinstance(residuals.surface, FittedSurface) or flaw.defect.width < UNDERCUT * solid.size.min():
+        return False
+    lowest = apply(solid.pose, residuals.points[flaw.members])[:, 2].min()
+    return bool(lowest + solid.extreme(-Z) < FOOT)
 
 
 def _is_deep_hole(flaw: Flaw, residuals: Residuals) -> bool:
