@@ -3,7 +3,6 @@
 import io
 import re
 import shutil
-import signal
 import socket
 import subprocess
 import sys
@@ -59,7 +58,7 @@ def view(tmp_path):
         process = stack.enter_context(
             subprocess.Popen(command, stdout=subprocess.PIPE, text=True, cwd=tmp_path)
         )
-        stack.callback(process.send_signal, signal.SIGINT)
+        stack.callback(process.terminate)  # a shell's background job ignores SIGINT
         address = next(match for line in process.stdout if (match := re.search(r"Open (\S+:(\d+))", line)))
         page = browser.new_page(viewport={"width": 1100, "height": 700})
         page.set_default_timeout(PATIENCE)
