@@ -25,7 +25,7 @@ FLAT_FLOOR = 2.0  # the most that the middle half of a floor's depths spans, in 
 PLAINLY_DEEP, FEWEST_ON_A_FLOOR = 7.0, 20
 SHALLOWEST_BORE, BORE_TAPER = 0.0035, 0.12
 HOLE_DEPTH = 0.01
-UNDERCUT, FOOT = 0.5, 0.006  # a share of the part's least size, and a height
+FOOT = 0.006  # a height
 FAINTEST_BUMP = 4.0  # in the noise
 ENCLOSED = 0.8  # the share of its border that must be judged surface
 TIP_TURN = math.radians(40)
@@ -55,7 +55,8 @@ def _is_too_large(flaw: Flaw, residuals: Residuals) -> bool:
 def _is_undercut(flaw: Flaw, residuals: Residuals) -> bool:
     """A broad hollow down to a primitive's foot may be a smaller part that carries it."""
     solid = residuals.surface.bounds
-    if isinstance(residuals.surface, FittedSurface) or flaw.defect.width < UNDERCUT * solid.size.min():
+    is_broad = min(flaw.defect.length, 2 * flaw.defect.width) > solid.size.min()
+    if isinstance(residuals.surface, FittedSurface) or not is_broad:
         return False
     lowest = apply(solid.pose, residuals.points[flaw.members])[:, 2].min()
     return bool(lowest + solid.extreme(-Z) < FOOT)
