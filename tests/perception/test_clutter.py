@@ -161,3 +161,10 @@ def test_no_sound_part_in_a_heap_is_rejected(seed, index):
         owners = [episode.part_at(point) for point in part.points[::50]]
         if not episode.scene.workpieces[np.bincount(owners).argmax()].defects:
             assert part.verdict != "defective"
+
+
+def test_a_cube_half_under_a_lying_cylinder_is_no_thin_prism():
+    episode = Episode(Simulator(DEFAULT_CELL, "clutter"), 20270505, 744)
+    cube = episode.scene.workpieces[0]
+    found = min(parts_in(episode), key=lambda part: np.linalg.norm(part.center - cube.solid.center))
+    assert (found.shape, found.is_partly_hidden) == ("cube", True)

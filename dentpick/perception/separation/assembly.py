@@ -5,12 +5,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from dentpick.cell.distance import CONE
+from dentpick.cell.distance import BOX, CONE
 from dentpick.cell.solid import Solid
 from dentpick.cell.transforms import Z, unit
 from dentpick.perception.robust import middle, share
 from dentpick.perception.separation.bodies import GOOD_FIT, SAMPLE, Body, Fitter
 from dentpick.perception.separation.extents import LEVEL, Extent
+from dentpick.perception.separation.hidden_sides import CUBE_RATIO
 from dentpick.perception.separation.joins import joined_up
 from dentpick.perception.separation.one_piece import in_whole_pieces
 from dentpick.perception.separation.seams import split_at_seams
@@ -77,9 +78,11 @@ class Assembler:
         ]
 
     def _may_be_screened(self, body: Body) -> bool:
-        """Its outline has gaps, and another body stands before it or beside it in the picture."""
+        """It may be more than shows, and another body stands before it or beside it in the picture."""
         others = [self._fitter.points(other, 150) for other in self._bodies if other is not body]
-        if body.fills_outline or not others:
+        size = body.solid.size
+        may_be_a_piece = body.solid.form == BOX and size.max() > CUBE_RATIO * size.min()  # cut off straight
+        if (body.fills_outline and not may_be_a_piece) or not others:
             return False
         points, solid = np.concatenate(others), body.solid
         grown = replace(solid, size=solid.size + 2 * UNCERTAIN_END + 8 * body.sighting.pitch)
