@@ -13,15 +13,17 @@ NEIGHBOURS = 8  # of a pixel
 NEIGHBOURHOOD, OUTLINE_PLAY = 1.6, 1.5  # in pitches
 
 
-def shows_a_brim(residuals: Residuals, picture: Picture | None, least_depth: float) -> bool:
-    """Whether a point lies too deep for noise, beside surface that gave no returns."""
+def shows_a_brim(residuals: Residuals, picture: Picture, least_depth: float) -> bool:
+    """Whether a point lies too deep for noise, beside surface that gave no returns. Only a grid shows such a gap."""
+    if residuals.has_false_returns:  # then a lone point says nothing
+        return False
     depths = residuals.depths
     outlying = np.flatnonzero((np.abs(depths) > PLUNGE * residuals.noise) & ~residuals.beside_edge)
     outlying = outlying[residuals.judged[outlying] & (residuals.rays.facing[outlying] > STEEP)]
     if not 0 < len(outlying) <= MOST_POINTS or (depths[outlying] < 0).any():  # strays fall to both sides
         return False
     deep = outlying[(depths[outlying] > least_depth) & _are_within_the_outline(outlying, residuals)]
-    if picture and len(deep):
+    if len(deep):
         entries = residuals.rays.entries[deep]
         deep = deep[~picture.show_another_part(entries, np.zeros(len(deep), bool), residuals)]
     reach = NEIGHBOURHOOD * residuals.pitch

@@ -54,10 +54,10 @@ def weigh_glimpses(
     doubt = "a face too steep to measure gives returns" if len(residuals.walls) > FEWEST_WITNESSES else ""
     if any(_is_on_a_slanted_face(blemish.members, residuals) for blemish in found.blemishes):
         doubt = "a hollow seen at a slant may be deeper than it looks"
-    if shows_a_brim(residuals, colouring.picture if colouring else None, rejecting_depth("other", limits)):
-        doubt = "a deep point beside unmeasured surface may be the brim of a hollow"
     if colouring is None:
         return flaws, doubt
+    if colouring.picture and shows_a_brim(residuals, colouring.picture, rejecting_depth("other", limits)):
+        doubt = "a deep point beside unmeasured surface may be the brim of a hollow"
     lines = [mark for mark in colouring.marks or [] if _is_bright_line(mark, residuals, colouring)]
     if any(np.isin(line, groove.members).mean() > 0.5 for line in lines for groove in found.grooves):
         doubt = "the floor of a narrow scratch may lie between the points"

@@ -48,6 +48,7 @@ class Residuals:
     beside_edge: Array
     eye: Array
     walls: Array  # indices of the returns from surface that should give none
+    has_false_returns: bool
 
     @property
     def unit(self) -> float:
@@ -115,7 +116,8 @@ def measure_residuals(surface: Surface, points: Array, sensor: Array) -> Residua
     depths = _without_form_error(surface, rays, faces, buckets, on_face & (rays.facing > BLIND), judged)
     noise = noise_by_incidence(depths, rays.facing, judged)
     facing = np.maximum(rays.facing, GRAZING)
-    depths[false_returns(buckets, pitch, template_unit(pitch), depths, noise, facing)] = 0
+    strays = false_returns(buckets, pitch, template_unit(pitch), depths, noise, facing)
+    depths[strays] = 0
     sigmas, usable, beside_edge = _weighed(
         rays, depths, noise, on_face, solid.edge_radius, pitch, template_unit(pitch)
     )
@@ -123,7 +125,7 @@ def measure_residuals(surface: Surface, points: Array, sensor: Array) -> Residua
     walls = walls[noise[walls] < 0.3 * pitch]  # else the fit is too loose to say what is blind
     return Residuals(
         surface, order, local, buckets, pitch, rays, faces,
-        depths, noise, sigmas, judged, usable, beside_edge, eye, walls,
+        depths, noise, sigmas, judged, usable, beside_edge, eye, walls, len(strays) > 0,
     ).with_walls(walls)  # fmt: skip
 
 
