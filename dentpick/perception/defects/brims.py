@@ -14,7 +14,7 @@ NEIGHBOURHOOD, OUTLINE_PLAY = 1.6, 1.5  # in pitches
 
 
 def shows_a_brim(residuals: Residuals, picture: Picture, least_depth: float) -> bool:
-    """Whether a point lies too deep for noise, beside surface that gave no returns. Only a grid shows such a gap."""
+    """Whether a point lies too deep for noise, beside pixels that gave no returns."""
     if residuals.has_false_returns:  # then a lone point says nothing
         return False
     depths = residuals.depths
